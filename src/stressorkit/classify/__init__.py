@@ -1,0 +1,1 @@
+"""Labelling spans: type, assertion, temporality and CUI."""

@@ -1,0 +1,29 @@
+"""How hot loops are compiled, and what all array code shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def jit(function: _Function) -> _Function:
+    """Compile on first use, and keep the result on disk for later runs."""
+    try:
+        return cast(_Function, numba.njit(function, cache=True, error_model="numpy"))
+    except RuntimeError:  # a read-only install with a read-only home has nowhere to keep it
+        return cast(_Function, numba.njit(function, error_model="numpy"))
+
+
+def inline(function: _Function) -> _Function:
+    """Mark a helper of compiled loops. Inlining spares the reference counting of its array arguments."""
+    return cast(_Function, numba.njit(function, inline="always"))
+
+
+def softmax(scores: Array) -> Array:
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-np.inf))
+    return odds / odds.sum(axis=-1, keepdims=True)

@@ -1,0 +1,1 @@
+"""Ways to run the annotator over many notes."""

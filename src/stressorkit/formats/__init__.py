@@ -1,0 +1,1 @@
+"""Bytes to records and back: notes, labelled corpora, rules, tables and runs."""

@@ -1,0 +1,1 @@
+"""Labelled corpora, in the formats of the common annotation tools."""

@@ -1,0 +1,72 @@
+"""What every corpus reader holds its labels to."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stressorkit.errors import InputError, choices
+from stressorkit.mention import ASSERTIONS, CATEGORIES, STRESSOR, TEMPORALITIES, TYPES, Mention
+
+_TYPES = {name: category for category, names in TYPES.items() for name in names}
+
+
+@dataclass
+class MentionCollector:
+    """Gathers one note's mentions. With ``any_type``, a type that is not ours is taken as a kind of stressor."""
+
+    text: str
+    any_type: bool
+    _found: list[tuple[Mention, str]] = field(default_factory=list)
+
+    def add(self, place: str, start: Any, end: Any, labels: Mapping[str, Any]) -> None:
+        """``labels`` may hold the span's category, type, assertion, temporality and text."""
+        if type(start) is not int or type(end) is not int or not 0 <= start < end <= len(self.text):
+            raise InputError(f"{place}: a span's start and end must be whole numbers that lie within its text.")
+        covered, quoted = self.text[start:end], labels.get("text")
+        if quoted is not None and str(quoted).split() != covered.split():
+            raise InputError(
+                f"{place}: the offsets {start} to {end} miss the span's text. "
+                "They must count code points, with the note's line ends unchanged."
+            )
+        if covered.isspace():
+            raise InputError(f"{place}: the span from {start} to {end} holds only white space.")
+        start, end = start + len(covered) - len(covered.lstrip()), start + len(covered.rstrip())
+        category, kind = self._category_and_type(place, labels)
+        assertion = _known(place, labels.get("assertion"), ASSERTIONS, "assertion")
+        temporality = _known(place, labels.get("temporality"), TEMPORALITIES, "temporality")
+        self._found.append((Mention(start, end, covered.strip(), category, kind, assertion, temporality), place))
+
+    def _category_and_type(self, place: str, labels: Mapping[str, Any]) -> tuple[str, str | None]:
+        category, kind = _known(place, labels.get("category"), CATEGORIES, "category"), labels.get("type")
+        if kind is None or kind == "":
+            return category or STRESSOR, None
+        if kind in CATEGORIES:
+            return kind, None
+        names = TYPES[category] if category else _TYPES
+        if self.any_type and category in (None, STRESSOR) and str(kind) not in names:
+            return STRESSOR, str(kind)
+        kind = _known(place, kind, names, "type", " Other labels need --from-scratch.")
+        return _TYPES[str(kind)], kind
+
+    def mentions(self) -> list[Mention]:
+        self._found.sort(key=lambda found: (found[0].start, CATEGORIES.index(found[0].category)))
+        reached: dict[str, int] = {}
+        for mention, place in self._found:
+            if mention.start < reached.get(mention.category, 0):
+                raise InputError(
+                    f"{place}: the span at {mention.start} overlaps another {mention.category} span. "
+                    "Shorten or delete one: only spans of different categories may overlap."
+                )
+            reached[mention.category] = mention.end
+        return [mention for mention, _ in self._found]
+
+
+def _known(place: str, value: Any, names: Collection[str], what: str, remedy: str = "") -> str | None:
+    if value is None or value == "":
+        return None
+    matching = [name for name in names if name == value] or [name for name in names if name.lower() == str(value).lower()]
+    if not matching:
+        # A label is shown only if it cannot be a piece of the note.
+        shown = f"'{value}'" if str(value).isidentifier() else "a label"
+        raise InputError(f"{place}: {shown} is not a known {what}. {choices(str(value), names)}{remedy}")
+    return matching[0]

@@ -1,0 +1,39 @@
+"""What can be varied about a model's training and decisions. A model stores its own settings."""
+
+from dataclasses import dataclass
+
+from stressorkit.errors import InputError, choices
+
+BASELINE, KNOWLEDGE, EMBEDDINGS, REWEIGHTING, PATTERNS, POST_PROCESSING = STAGES = (
+    "baseline", "knowledge", "embeddings", "reweighting", "patterns", "post-processing",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    stages: tuple[str, ...] = STAGES
+    c1: float = 0.1
+    c2: float = 0.9
+    iterations: int = 120
+    # Reweighting shows the CRF each sentence with a stressor this many times, up to the corpus's own ratio.
+    weight: int = 2
+    # The paper's form of it: multiply those sentences' feature values, in training only.
+    scale_features: bool = False
+    # The share of training sentences in which lexicons, and of tokens in which the word itself, are hidden.
+    hide_lexicons: float = 0.2
+    hide_words: float = 0.1
+    # The share of training notes that are wrapped, flattened, capitalised, mistyped or de-identified.
+    augment: float = 0.3
+    seed: int = 0
+    # The probability at which a span is reported, by the first tier alone and by both.
+    fast_threshold: float = 0.4
+    threshold: float = 0.4
+    # The first tier's probability at which the encoder reads a sentence, and the encoder's share of the vote.
+    nomination: float = 0.02
+    encoder_share: float = 0.7
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stages", tuple(self.stages))
+        for stage in self.stages:
+            if stage not in STAGES:
+                raise InputError(f"'{stage}' is not a stage. {choices(stage, STAGES)}")

@@ -1,0 +1,1 @@
+"""Span scores, 2x2 tables and intervals."""

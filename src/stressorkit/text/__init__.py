@@ -1,0 +1,1 @@
+"""Tokens, sentences, sections and phrase matches, as flat arrays over a batch of notes."""

@@ -1,0 +1,1 @@
+"""One function per command: the public calls of the library."""
