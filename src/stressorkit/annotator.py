@@ -1,7 +1,7 @@
 """The pipeline: notes in, mentions out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +12,7 @@ from stressorkit.compiled import Array
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.files import PathLike, read_text
 from stressorkit.formats.limits import checked_text
+from stressorkit.formats.vocabulary import read_vocabulary
 from stressorkit.mention import CATEGORIES, CONCEPT, Mention
 from stressorkit.model import Model
 from stressorkit.recognize.concepts import Vocabulary, find_concepts
@@ -134,30 +135,6 @@ class Annotator:
         return Spans.join(*found), reading
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """What it takes to load the same annotator again, in a worker or in a later run."""
-
-    model: Path | None = None
-    fast: bool = False
-    concepts: bool = False
-    vocabulary: Path | None = None
-    ignore: Path | None = None
-
-    def load(self) -> Annotator:
-        vocabulary = None
-        if self.vocabulary:
-            from stressorkit.formats.vocabulary import read_vocabulary
-
-            vocabulary = Vocabulary(*read_vocabulary(self.vocabulary))
-        return Annotator(
-            Model.load(self.model or BUNDLED_MODEL, with_encoder=not self.fast),
-            concepts=self.concepts,
-            vocabulary=vocabulary,
-            ignore=read_text(self.ignore).splitlines() if self.ignore else (),
-        )
-
-
 def load(
     model: PathLike | None = None,
     *,
@@ -167,14 +144,12 @@ def load(
     ignore: PathLike | None = None,
 ) -> Annotator:
     """The bundled annotator, or that of a model folder. The options are those of ``stressorkit annotate``."""
-    return recipe_of(model, fast=fast, concepts=concepts, vocabulary=vocabulary, ignore=ignore).load()
-
-
-def recipe_of(
-    model: PathLike | None, *, fast: bool, concepts: bool, vocabulary: PathLike | None, ignore: PathLike | None
-) -> Recipe:
-    model, vocabulary, ignore = (None if path is None else Path(path) for path in (model, vocabulary, ignore))
-    return Recipe(model=model, fast=fast, concepts=concepts, vocabulary=vocabulary, ignore=ignore)
+    return Annotator(
+        Model.load(Path(model or BUNDLED_MODEL), with_encoder=not fast),
+        concepts=concepts,
+        vocabulary=Vocabulary(*read_vocabulary(Path(vocabulary))) if vocabulary else None,
+        ignore=read_text(Path(ignore)).splitlines() if ignore else (),
+    )
 
 
 def batches(texts: Iterable[str]) -> Iterator[list[str]]:

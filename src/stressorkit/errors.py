@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """A wrong call or unusable input. The message names the place and the remedy, and never quotes a note."""
+
+
+class JobError(RuntimeError):
+    """A job stopped through no fault of its input, and can be repeated."""
 
 
 def choices(given: str, known: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,8 @@ from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats.files import check_replaceable, whole_folder
 from stressorkit.formats.rules import RuleFile, parse_rules
+from stressorkit.keys import string_keys
+from stressorkit.mention import LabelledNote
 from stressorkit.recognize.crf import Crf
 from stressorkit.recognize.encoder import Encoder
 from stressorkit.recognize.vectors import SignVectors
@@ -26,6 +28,7 @@ from stressorkit.text.batch import Language
 from stressorkit.version import __version__
 
 FORMAT_VERSION = 1
+_DISTINCTIVE = 400  # characters
 MODEL_FILES = ("model.json", "rules.json", "weights.npz", "vectors.npz", "encoder.onnx", "tokenizer.json", "heads.npz")
 
 
@@ -39,13 +42,16 @@ class Model:
     encoder: Encoder | None = None
     # Platt's slope and intercept for "fast/stressor", "default/suicide" and so on.
     calibration: dict[str, list[float]] = field(default_factory=dict)
-    trained_on: Array  # the keys of the training notes' texts
+    trained_on: Array  # the keys of the training notes
     sources: str = ""  # the digest of the corpus, rules and settings
     digest: str = ""  # of the folder that it was loaded from
 
     @cached_property
     def language(self) -> Language:
         return language_of(self.rule_files, self.vectors)
+
+    def was_trained_on(self, notes: Sequence[LabelledNote]) -> Array:
+        return np.isin(note_keys(notes), self.trained_on)
 
     def save(self, folder: Path) -> None:
         check_replaceable(folder, MODEL_FILES)
@@ -115,6 +121,11 @@ class Model:
             sources=manifest["sources"],
             digest=_digest(_json(manifest)),
         )
+
+
+def note_keys(notes: Sequence[LabelledNote]) -> Array:
+    """A long note is known by its text alone. A short one needs its id too, since many patients have the same."""
+    return string_keys(note.text if len(note.text) >= _DISTINCTIVE else f"{note.note_id}\n{note.text}" for note in notes)
 
 
 def language_of(rule_files: list[RuleFile], vectors: SignVectors | None) -> Language:

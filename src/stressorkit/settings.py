@@ -1,6 +1,7 @@
 """What can be varied about a model's training and decisions. A model stores its own settings."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from stressorkit.errors import InputError, choices
 
@@ -24,6 +25,8 @@ class Settings:
     hide_words: float = 0.1
     # The share of training notes that are wrapped, flattened, capitalised, mistyped or de-identified.
     augment: float = 0.3
+    # Whether the labelled phrases themselves are a lexicon, as they must be for a model without any other.
+    gazetteer: bool = False
     seed: int = 0
     # The probability at which a span is reported, by the first tier alone and by both.
     fast_threshold: float = 0.4
@@ -34,6 +37,18 @@ class Settings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))
-        for stage in self.stages:
-            if stage not in STAGES:
-                raise InputError(f"'{stage}' is not a stage. {choices(stage, STAGES)}")
+        _check_stages(self.stages)
+
+    def without(self, stages: Iterable[str]) -> "Settings":
+        dropped = _check_stages(tuple(stages))
+        return replace(self, stages=tuple(stage for stage in self.stages if stage not in dropped))
+
+
+def _check_stages(stages: tuple[str, ...]) -> tuple[str, ...]:
+    for stage in stages:
+        if stage not in STAGES:
+            raise InputError(f"'{stage}' is not a stage. {choices(stage, STAGES)}")
+    return stages
+
+
+FROM_SCRATCH = Settings(c1=0.05, c2=0.5, weight=1, hide_lexicons=0.2, augment=0.0, gazetteer=True)

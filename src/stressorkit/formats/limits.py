@@ -12,7 +12,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 def checked_text(text: object, name: str) -> str:
     """The text, with any half of a cut emoji replaced in place, since no table can hold one."""
     if not isinstance(text, str):
-        raise InputError(f"{name} is a {type(text).__name__}, not text.")
+        raise InputError(f"{name} is missing or is not a string.")
     if len(text) > LONGEST_NOTE:
         raise InputError(f"{name} has {len(text):,} characters; the limit is {LONGEST_NOTE:,}. Split it into notes.")
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)

@@ -56,7 +56,7 @@ def expand(notation: str, classes: Collection[str]) -> list[str]:
 
 def literal(text: str) -> str:
     """The notation that stands for exactly this text."""
-    return re.sub(r"[\\()|<>.#]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r'[\\()|<>.#"]', r"\\\g<0>", " ".join(text.split()))
 
 
 def _append(texts: list[str], endings: list[str]) -> None:

@@ -26,7 +26,9 @@ ANSWER_KINDS = ("yes", "no", "blank", "ticked", "unticked", "own history", "fami
 PATTERN_KINDS = ("list after", "list before")
 
 CLASSES_FILE, GRAMMAR_FILE = "lexicons/classes.txt", "patterns/grammar.txt"
+LEARNED_FILE = "learned.tsv"  # written by training, never by hand
 _TABLES = {
+    LEARNED_FILE: ("", ("term", "category", "type", "counts")),
     "lexicons/stressors.tsv": (STRESSOR, ("term", "type", "counts", "cui")),
     "lexicons/suicide.tsv": (SUICIDE, ("term", "type", "counts", "cui")),
     "lexicons/concepts.tsv": (CONCEPT, ("term", "group", "cui")),
@@ -187,6 +189,8 @@ def _cells(line: str) -> list[str]:
 
 def _term_rule(layer: str, row: Mapping[str, str], classes: Collection[str], local: bool) -> Rule:
     phrases = expand(row["term"], classes)
+    if not layer:
+        return Rule(row["category"], row["counts"], phrases, row["type"] or None, local=local)
     if layer == LOOK_ALIKE:
         return Rule(_one_of(row["category"], TYPES, "category"), LOOK_ALIKE, phrases, local=local)
     cui = row["cui"].upper() or None

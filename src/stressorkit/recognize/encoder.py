@@ -64,7 +64,7 @@ def piece_ids(passage: Passage, pieces: Callable[[str], list[int]], start: int, 
 
 @dataclass(frozen=True)
 class Encoder:
-    network: bytes  # ONNX: piece ids to hidden states
+    network: bytes  # ONNX: piece ids to hidden states and, given the heads, to logits
     tokenizer: str  # the JSON of a WordPiece tokenizer
     heads: Array  # hidden state to logits; the last row is the bias
     learned_from: str  # the digest of the corpus that it was fine-tuned on
@@ -91,19 +91,22 @@ class Encoder:
 
         return functools.partial(piece_ids, pieces=pieces, start=start, end=end)
 
-    def hidden_states(self, passage: Passage) -> Array:
+    def _run(self, output: str, passage: Passage) -> Array:
         ids, firsts = self._ids(passage)
-        return self._session.run(None, {"ids": np.array([ids], np.int64)})[0][0, firsts]
+        inputs = {"ids": np.array([ids], np.int64), "words": np.array(firsts, np.int64)}
+        return self._session.run([output], inputs | {"weights": self.heads[:-1], "bias": self.heads[-1]})[0][0]
+
+    def hidden_states(self, passage: Passage) -> Array:
+        return self._run("hidden", passage)
 
     @functools.cached_property
     def _logits(self) -> Callable[[Passage], Array]:
         """Templates repeat their sentences, so recent ones are remembered."""
+        return functools.lru_cache(_REMEMBERED // 5)(functools.partial(self._run, "logits"))
 
-        @functools.lru_cache(_REMEMBERED // 5)
-        def logits(passage: Passage) -> Array:
-            return self.hidden_states(passage) @ self.heads[:-1] + self.heads[-1]
-
-        return logits
+    def __reduce__(self) -> tuple[type["Encoder"], tuple[bytes, str, Array, str]]:
+        """Workers are sent the weights, and start their own session."""
+        return Encoder, (self.network, self.tokenizer, self.heads, self.learned_from)
 
     def read(self, batch: Batch, nominated: Array) -> "Reading":
         bounds = batch.sentences.bounds

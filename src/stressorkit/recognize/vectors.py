@@ -9,6 +9,7 @@ from stressorkit.compiled import Array
 from stressorkit.keys import KeyMap, string_keys
 
 PLUS, MINUS = 1, 2
+_MOST_DIMENSIONS = 100  # longer vectors are cut to their main components, as each dimension adds to training's memory
 
 
 class SignVectors:
@@ -21,6 +22,9 @@ class SignVectors:
     @classmethod
     def binarize(cls, words: Sequence[str], vectors: Array) -> "SignVectors":
         """Of words that differ only in case, the first is kept, since word2vec files list the commonest first."""
+        if vectors.shape[1] > _MOST_DIMENSIONS:
+            centred = vectors - vectors.mean(axis=0)
+            vectors = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -_MOST_DIMENSIONS:]
         high = np.maximum(vectors, 0).sum(axis=0) / np.maximum((vectors > 0).sum(axis=0), 1)
         low = np.minimum(vectors, 0).sum(axis=0) / np.maximum((vectors < 0).sum(axis=0), 1)
         signs = (vectors > high) * np.uint8(PLUS) + (vectors < low) * np.uint8(MINUS)

@@ -9,6 +9,7 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.keys import KeyTable
 from stressorkit.mention import STRESSOR, SUICIDE
+from stressorkit.progress import Progress, quiet
 from stressorkit.recognize.crf import START, STEEPEST, TAGGED, Crf
 from stressorkit.recognize.features import LEXICON, REACH, WINDOW, WORD, Channel, channels
 from stressorkit.recognize.spans import BEGIN, INSIDE, OUTSIDE, TAGS
@@ -64,15 +65,28 @@ class CrfTrainer:
         per_token = (list(itertools.islice(names, size)) for size in (numbers >= 0).sum(axis=1).tolist())
         return (list(itertools.islice(per_token, size)) for size in np.diff(batch.sentences.bounds)[chosen].tolist())
 
-    def fit(self, category: str) -> "CRF | None":
+    def fit(self, category: str, progress: Progress = quiet) -> "CRF | None":
         """The fitted CRF, or None if the examples hold no mention of the category."""
+        from pycrfsuite import Trainer
         from sklearn_crfsuite import CRF
+
+        class ReportingTrainer(Trainer):
+            def message(self, message: str) -> None:
+                if self.logparser.feed(message) == "iteration":
+                    progress(f"Fitting the {category} CRF", self.logparser.last_iteration["num"], settings.iterations)
 
         if not any(example.spans.within(category).any() for example in self._examples):
             return None
         settings = self._settings
         for_features, for_tags = itertools.tee(self._sequences(category))
-        crf = CRF(c1=settings.c1, c2=settings.c2, max_iterations=settings.iterations, all_possible_transitions=True)
+        crf = CRF(
+            c1=settings.c1,
+            c2=settings.c2,
+            max_iterations=settings.iterations,
+            all_possible_transitions=True,
+            trainer_cls=ReportingTrainer,
+        )
+        progress(f"Fitting the {category} CRF", 0, settings.iterations)
         return crf.fit((features for features, _ in for_features), (tags for _, tags in for_tags))
 
     def _sequences(self, category: str) -> Iterator[tuple[Sentence | list[dict[str, int]], list[str]]]:

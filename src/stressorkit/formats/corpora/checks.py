@@ -1,22 +1,21 @@
 """What every corpus reader holds its labels to."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from stressorkit.errors import InputError, choices
-from stressorkit.mention import ASSERTIONS, CATEGORIES, STRESSOR, TEMPORALITIES, TYPES, Mention
+from stressorkit.formats.limits import checked_text
+from stressorkit.mention import ASSERTIONS, CATEGORIES, STRESSOR, TEMPORALITIES, TYPES, LabelledNote, Mention
 
 _TYPES = {name: category for category, names in TYPES.items() for name in names}
 
 
-@dataclass
 class MentionCollector:
     """Gathers one note's mentions. With ``any_type``, a type that is not ours is taken as a kind of stressor."""
 
-    text: str
-    any_type: bool
-    _found: list[tuple[Mention, str]] = field(default_factory=list)
+    def __init__(self, text: object, any_type: bool, place: str) -> None:
+        self.text, self.any_type = checked_text(text, f"{place}: the note's text"), any_type
+        self._found: list[tuple[Mention, str]] = []
 
     def add(self, place: str, start: Any, end: Any, labels: Mapping[str, Any]) -> None:
         """``labels`` may hold the span's category, type, assertion, temporality and text."""
@@ -43,12 +42,12 @@ class MentionCollector:
         if kind in CATEGORIES:
             return kind, None
         names = TYPES[category] if category else _TYPES
-        if self.any_type and category in (None, STRESSOR) and str(kind) not in names:
+        if self.any_type and category in (None, STRESSOR) and str(kind) not in _TYPES:
             return STRESSOR, str(kind)
         kind = _known(place, kind, names, "type", " Other labels need --from-scratch.")
         return _TYPES[str(kind)], kind
 
-    def mentions(self) -> list[Mention]:
+    def note(self, note_id: object, patient_id: object = None, weight: float = 1.0) -> LabelledNote:
         self._found.sort(key=lambda found: (found[0].start, CATEGORIES.index(found[0].category)))
         reached: dict[str, int] = {}
         for mention, place in self._found:
@@ -58,7 +57,8 @@ class MentionCollector:
                     "Shorten or delete one: only spans of different categories may overlap."
                 )
             reached[mention.category] = mention.end
-        return [mention for mention, _ in self._found]
+        mentions = [mention for mention, _ in self._found]
+        return LabelledNote(str(note_id), self.text, mentions, None if patient_id is None else str(patient_id), weight)
 
 
 def _known(place: str, value: Any, names: Collection[str], what: str, remedy: str = "") -> str | None:

@@ -40,9 +40,9 @@ def _parse(note_id: str, body: str, path: Path, line: int, any_type: bool) -> La
     if opened:
         raise InputError(f"{path}, line {opened[-1][0]}: a label is opened with '{{{{' but never closed.")
 
-    collector = MentionCollector("".join(pieces) + body[position:], any_type)
+    collector = MentionCollector("".join(pieces) + body[position:], any_type, f"{path}, line {line}")
     for line, start, end, names in spans:
         labels = {"type": names[0] if names else None, "assertion": POSITIVE, "temporality": CURRENT}
         labels |= {"temporality" if name.lower() in TEMPORALITIES else "assertion": name for name in names[1:]}
         collector.add(f"{path}, line {line}", start, end, labels)
-    return LabelledNote(note_id, collector.text, collector.mentions())
+    return collector.note(note_id)

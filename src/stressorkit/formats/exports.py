@@ -1,0 +1,79 @@
+"""A run's mentions as the tables that other tools and studies take."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import polars as pl
+
+from stressorkit.errors import InputError
+from stressorkit.formats.runs import Run
+from stressorkit.mention import CONDITIONAL, NEGATED, OTHER_PERSON, POSITIVE, STRESSOR_TYPES, SUICIDE_TYPES, UNCERTAIN
+
+_IS_POSITIVE = pl.col("assertion").fill_null(POSITIVE) == POSITIVE
+
+
+def cui_counts(mentions: pl.DataFrame) -> pl.DataFrame:
+    positive = mentions.filter(_IS_POSITIVE, pl.col("cui").is_not_null())
+    counted = positive.group_by("note_id", "patient_id", "date", "cui", maintain_order=True)
+    return counted.agg(count=pl.len().cast(pl.Int64))
+
+
+def patient_table(run: Run) -> pl.DataFrame:
+    """A row for every patient: their notes, and per type the count and first and last date of positive mentions."""
+    if unnamed := run.notes().select(pl.col("patient_id").null_count()).collect().item():
+        raise InputError(f"{unnamed:,} notes of {run.folder} name no patient. Annotate again with --patient-column.")
+    day = pl.col("date")
+    notes = run.notes().group_by("patient_id").agg(
+        notes=pl.len().cast(pl.Int64), characters=pl.col("characters").sum(), first_note=day.min(), last_note=day.max()
+    )
+    columns = []
+    for name in (*STRESSOR_TYPES, *SUICIDE_TYPES):
+        is_type = pl.col("type") == name
+        first, last = pl.when(is_type).then(day).min(), pl.when(is_type).then(day).max()
+        columns += [is_type.sum().cast(pl.Int64).alias(f"{name}_count"), first.alias(f"{name}_first"), last.alias(f"{name}_last")]
+    found = run.mentions().filter(_IS_POSITIVE).group_by("patient_id").agg(columns)
+    joined = notes.join(found, on="patient_id", how="left").with_columns(pl.col("^.*_count$").fill_null(0))
+    return joined.sort("patient_id").collect(engine="streaming")
+
+
+def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
+    """OMOP CDM 5.4's NOTE_NLP. Concept ids are 0, OMOP's "no matching concept"; the CUI is among the modifiers."""
+    assertion, done = pl.col("assertion").fill_null(POSITIVE), 0
+    modifiers = {
+        "Negation": assertion == NEGATED,
+        "Subject": pl.when(assertion == OTHER_PERSON).then(pl.lit("other")).otherwise(pl.lit("patient")),
+        "Conditional": assertion == CONDITIONAL,
+        "Uncertain": assertion == UNCERTAIN,
+        **{name.title(): pl.col(name) for name in ("category", "type")},
+        "CUI": pl.col("cui"),
+    }
+    pairs = [f"{name}=" + value.cast(pl.String) for name, value in modifiers.items()]
+    no_concept = pl.lit(0, pl.Int64)
+    for mentions in run.mention_parts():
+        if mentions["note_id"].cast(pl.Int64, strict=False).has_nulls():
+            raise InputError(f"NOTE_NLP needs whole numbers as note ids, and {run.folder} has others. Annotate OMOP's NOTE.")
+        yield mentions.with_row_index("row").select(
+            note_nlp_id=pl.col("row").cast(pl.Int64) + done + 1,
+            note_id=pl.col("note_id").cast(pl.Int64),
+            section_concept_id=no_concept,
+            snippet=_snippet(),
+            offset=pl.col("start").cast(pl.String),
+            lexical_variant=pl.col("text").str.slice(0, 250),
+            note_nlp_concept_id=no_concept,
+            note_nlp_source_concept_id=no_concept,
+            nlp_system=pl.lit(f"stressorkit {run.record['package_version']} {run.record['model_digest'][:12]}"),
+            nlp_date=pl.lit(date.today()),
+            nlp_datetime=pl.lit(None, pl.Datetime),
+            term_exists=pl.when(_IS_POSITIVE).then(pl.lit("Y")).otherwise(pl.lit("N")),
+            term_temporal=pl.col("temporality").replace("current", "present"),
+            term_modifiers=pl.concat_str(pairs, separator=";", ignore_nulls=True),
+        )
+        done += len(mentions)
+
+
+def _snippet() -> pl.Expr:
+    """Up to 250 characters of the sentence, around the mention."""
+    sentence = pl.col("sentence")
+    before = sentence.str.split(pl.col("text")).list.first().str.len_chars().cast(pl.Int64)
+    start = pl.min_horizontal(before - 100, sentence.str.len_chars().cast(pl.Int64) - 250).clip(0)
+    return sentence.str.slice(start, 250)

@@ -1,0 +1,171 @@
+"""A run: a folder with the mentions, a row for every note, and the record of how they were made."""
+
+import io
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from stressorkit.errors import InputError
+from stressorkit.formats.files import STDIN, files_below, whole_file
+from stressorkit.formats.notes import NoteOptions, NoteReader
+from stressorkit.formats.sources import RUN_FILE, Inputs
+from stressorkit.mention import LabelledNote, Mention
+from stressorkit.version import __version__
+
+FORMAT_VERSION = 1
+_MENTIONS, _NOTES, _LOCK = "mentions", "notes", ".lock"
+# What must be the same for a run to be resumed, and the words for it.
+_IDENTITY = {"inputs": "other inputs", "model_digest": "another model", "options": "other options"}
+
+
+def is_run(path: Path) -> bool:
+    return (path / RUN_FILE).is_file()
+
+
+def note_rows(notes: pl.DataFrame) -> pl.DataFrame:
+    """What a run keeps of each note."""
+    return notes.with_columns(pl.col("text").str.len_chars().cast(pl.Int64)).rename({"text": "characters"})
+
+
+def _part(folder: Path, table: str, index: int) -> Path:
+    return folder / table / f"part-{index:06}.parquet"
+
+
+def _read_record(folder: Path) -> dict[str, Any]:
+    try:
+        record = json.loads((folder / RUN_FILE).read_bytes())
+        is_newer = record["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError):
+        record, is_newer = {}, False
+    if is_newer:
+        raise InputError(f"The run {folder} has a newer format than this version reads. Upgrade stressorkit.")
+    if not record.keys() >= {"finished", "counts", *_IDENTITY}:
+        raise InputError(f"{folder / RUN_FILE} is damaged or not ours. Annotate into a new folder.")
+    return record
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run."""
+
+    folder: Path
+    record: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        if not is_run(folder):
+            raise InputError(f"{folder} is not a run. Make one with 'stressorkit annotate NOTES -o FOLDER'.")
+        run = cls(folder, _read_record(folder))
+        if not run.record["finished"]:
+            raise InputError(f"The run {folder} is unfinished. Repeat its annotate command to finish it.")
+        for path in (*run._parts(_MENTIONS), *run._parts(_NOTES)):
+            if not path.is_file():
+                raise InputError(f"The run {folder} has lost {path.name}. Repeat its annotate command to restore it.")
+        return run
+
+    def paths(self) -> list[Path]:
+        """Its own files and those of its notes, none of which an output may replace."""
+        inputs = [Path(one["path"]) for one in self.record["inputs"]]
+        inputs += [file for path in inputs if path.is_dir() for file in files_below(path)]
+        return [self.folder / RUN_FILE, *self._parts(_MENTIONS), *self._parts(_NOTES), *inputs]
+
+    def _parts(self, table: str) -> list[Path]:
+        return [_part(self.folder, table, index) for index in range(self.record["counts"]["parts"])]
+
+    def mentions(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self._parts(_MENTIONS), glob=False)
+
+    def notes(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self._parts(_NOTES), glob=False)
+
+    def mention_parts(self) -> Iterator[pl.DataFrame]:
+        """The mentions, part by part. All of a note's mentions are in one part."""
+        return (pl.read_parquet(path, glob=False) for path in self._parts(_MENTIONS))
+
+    def labelled_notes(self, only: Collection[str] | None = None) -> Iterator[LabelledNote]:
+        """The notes with their mentions, or ``only`` those with these ids. Their text comes from the inputs."""
+        for notes, path in zip(self._note_parts(), self._parts(_MENTIONS), strict=False):
+            wanted = pl.lit(True) if only is None else pl.col("note_id").is_in(list(only))
+            found = defaultdict(list)
+            for note_id, *values in pl.read_parquet(path, glob=False).filter(wanted).drop("patient_id", "date").rows():
+                found[note_id].append(Mention(*values))
+            for note_id, patient_id, text in notes.filter(wanted).select("note_id", "patient_id", "text").rows():
+                yield LabelledNote(note_id, text, found[note_id], patient_id)
+
+    def _note_parts(self) -> Iterator[pl.DataFrame]:
+        paths, options = [Path(one["path"]) for one in self.record["inputs"]], self.record["options"]["notes"]
+        if STDIN in paths:
+            raise InputError(f"The run {self.folder} was read from standard input, so its notes cannot be read again.")
+        if missing := [path for path in paths if not path.exists()]:
+            raise InputError(f"The notes of the run {self.folder} are no longer at {missing[0]}. Put them back there.")
+        inputs = Inputs(paths, options["encoding"])
+        if inputs.fingerprints() != self.record["inputs"]:
+            raise InputError(f"The notes of the run {self.folder} have changed since it was made. Annotate them again.")
+        return NoteReader(inputs.sources, NoteOptions(**options)).parts()
+
+
+class RunWriter:
+    def __init__(self, folder: Path, record: dict[str, Any]) -> None:
+        self._folder, self._record = folder, record
+
+    def has(self, index: int) -> bool:
+        return all(_part(self._folder, table, index).is_file() for table in (_MENTIONS, _NOTES))
+
+    def write(self, index: int, notes: pl.DataFrame, mentions: pl.DataFrame) -> None:
+        for table, rows in ((_MENTIONS, mentions), (_NOTES, notes)):
+            content = io.BytesIO()
+            rows.write_parquet(content)
+            with whole_file(_part(self._folder, table, index)) as draft:
+                draft.write_bytes(content.getbuffer())
+
+    def mentions(self, part_count: int) -> pl.LazyFrame:
+        return Run(self._folder, {"counts": {"parts": part_count}}).mentions()
+
+    def save(self, counts: dict[str, int] | None = None) -> None:
+        """Write the record; with ``counts``, as finished."""
+        record = {**self._record, "counts": counts, "finished": counts is not None}
+        with whole_file(self._folder / RUN_FILE) as draft:
+            draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+
+
+def check_run_folder(folder: Path) -> None:
+    is_empty = folder.is_dir() and all(path.name.startswith((_LOCK, f".{RUN_FILE}")) for path in folder.iterdir())
+    if folder.exists() and not (is_empty or is_run(folder)):
+        raise InputError(f"{folder} exists and is not a run. Choose a new or empty folder.")
+
+
+@contextmanager
+def open_run(folder: Path, identity: dict[str, Any]) -> Iterator[RunWriter]:
+    """Start a run, or take up an earlier one of the same inputs, model and options."""
+    from filelock import FileLock, Timeout
+
+    check_run_folder(folder)
+    folder.mkdir(exist_ok=True)
+    record = json.loads(json.dumps({"format_version": FORMAT_VERSION, "package_version": __version__, **identity}))
+    try:
+        lock = FileLock(folder / _LOCK, timeout=0).acquire()
+    except Timeout:
+        raise InputError(f"Another process is writing the run {folder}. Wait for it, or choose another folder.") from None
+    with lock:
+        writer = RunWriter(folder, record)
+        if is_run(folder):
+            _check_same(folder, _read_record(folder), record)
+        else:
+            writer.save()
+        for table in (_MENTIONS, _NOTES):
+            (folder / table).mkdir(exist_ok=True)
+        for draft in (*folder.glob(".*.draft"), *folder.glob("*/.*.draft")):
+            draft.unlink()
+        yield writer
+
+
+def _check_same(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
+    for key, words in {**_IDENTITY, "package_version": "another version of stressorkit"}.items():
+        if earlier.get(key) != record[key]:
+            raise InputError(f"The run {folder} was made with {words}. Choose another folder, or delete this one.")

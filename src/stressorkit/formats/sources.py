@@ -1,0 +1,103 @@
+"""Where notes come from: text files, tables, folders of them, and standard input."""
+
+import hashlib
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from stressorkit.errors import InputError
+from stressorkit.formats.columns import Column, locate
+from stressorkit.formats.fhir import document_record
+from stressorkit.formats.files import STDIN, files_below, name_of, open_text, read_text, suffix_of
+from stressorkit.formats.rows import JSON_LINES, TABLE_SUFFIXES, Row, json_records, read_rows, record_rows
+
+RUN_FILE = "run.json"
+_NOT_TEXT = (".json", ".xml", ".xls", ".doc", ".docx", ".pdf", ".rtf", ".zip", ".html", ".htm")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # for messages
+    stem: str  # its path below the folder, without the suffix
+    rows: Callable[[Sequence[Column]], Iterator[Row]]
+    is_table: bool = True
+    in_folder: bool = False
+
+
+class Inputs:
+    """The files below the paths that a user named."""
+
+    def __init__(self, paths: Sequence[Path], encoding: str) -> None:
+        self.paths, self._encoding = paths, encoding
+        self._stdin = read_text(STDIN, encoding) if STDIN in paths else ""
+        self._files: dict[Path, list[Path]] = {}
+        self.skipped: list[Path] = []
+        for path in paths:
+            if path.is_dir():
+                self._files[path] = self._readable_below(path)
+            elif path != STDIN and not path.exists():
+                raise InputError(f"Cannot read {path}: no such file or folder.")
+            elif suffix_of(path) in _NOT_TEXT:
+                raise InputError(f"Cannot read {path}. Notes must be text files, or one of: {', '.join(TABLE_SUFFIXES)}.")
+            else:
+                self._files[path] = [path]
+
+    def _readable_below(self, folder: Path) -> list[Path]:
+        found = files_below(folder)
+        runs = {path.parent for path in found if path.name == RUN_FILE}
+        if folder in runs:
+            raise InputError(f"{folder} is a run, not a folder of notes. Name the notes that it was made from.")
+        found = [path for path in found if not runs.intersection(path.parents[:2])] if runs else found
+        readable = [path for path in found if suffix_of(path) in (".txt", *TABLE_SUFFIXES)]
+        self.skipped += sorted(set(found).difference(readable))
+        return readable
+
+    def files(self) -> list[Path]:
+        return [file for files in self._files.values() for file in files]
+
+    def sources(self) -> Iterator[Source]:
+        for path in self.paths:
+            for file in self._files[path]:
+                name = name_of(file)
+                stem = "stdin" if file == STDIN else file.name if file == path else file.relative_to(path).as_posix()
+                stem = _without(_without(stem, ".gz"), ".txt")
+                if suffix_of(file) in JSON_LINES or (file == STDIN and self._stdin.lstrip().startswith('{"')):
+                    yield Source(name, stem, partial(self._json_rows, file), in_folder=file != path)
+                elif suffix_of(file) in TABLE_SUFFIXES:
+                    yield Source(name, stem, partial(read_rows, file, encoding=self._encoding), in_folder=file != path)
+                else:
+                    yield Source(name, stem, partial(self._text_rows, file, stem), is_table=False)
+
+    def _json_rows(self, file: Path, columns: Sequence[Column]) -> Iterator[Row]:
+        name = name_of(file)
+        with io.StringIO(self._stdin, newline="") if file == STDIN else open_text(file, self._encoding) as lines:
+            records = (
+                (number, document_record(record, f"{name}, line {number}") if "resourceType" in record else record)
+                for number, record in json_records(lines, name)
+            )
+            yield from record_rows(records, columns, name)
+
+    def _text_rows(self, file: Path, stem: str, columns: Sequence[Column]) -> Iterator[Row]:
+        cells = [stem, self._stdin if file == STDIN else read_text(file, self._encoding)]
+        yield 1, [None if at is None else cells[at] for at in locate(["note_id", "text"], columns, name_of(file))]
+
+    def fingerprints(self) -> list[dict[str, str]]:
+        """Per path named, a digest of the names and contents of its files."""
+        prints = []
+        for path in self.paths:
+            digest = hashlib.sha256(self._stdin.encode(errors="replace"))
+            for file in self._files[path] if path != STDIN else ():
+                digest.update(f"{file.relative_to(path).as_posix()}{fingerprint(file)}".encode(errors="replace"))
+            prints.append({"path": str(path if path == STDIN else path.resolve()), "sha256": digest.hexdigest()})
+        return prints
+
+
+def fingerprint(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _without(name: str, suffix: str) -> str:
+    return name[: -len(suffix)] if name.lower().endswith(suffix) else name

@@ -1,0 +1,63 @@
+"""Writing tables in the format that a file's suffix names, and reading small ones whole."""
+
+import io
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import polars as pl
+
+from stressorkit.errors import InputError
+from stressorkit.formats.columns import Column
+from stressorkit.formats.files import whole_file
+from stressorkit.formats.rows import read_rows
+
+WRITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
+_FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
+
+
+def check_suffix(path: Path, allowed: Iterable[str] = WRITABLE) -> None:
+    if path.suffix.lower() not in allowed:
+        raise InputError(f"Cannot tell how to write {path}. Its name must end in one of: {', '.join(allowed)}.")
+
+
+def write_table(path: Path, parts: pl.DataFrame | Iterable[pl.DataFrame]) -> None:
+    """Write one table, or the parts of one, of which there must be at least one."""
+    check_suffix(path)
+    suffix, parts = path.suffix.lower(), iter([parts] if isinstance(parts, pl.DataFrame) else parts)
+    with whole_file(path) as draft, draft.open("wb") as file:
+        if suffix == ".parquet":
+            _write_parquet(file, parts)
+            return
+        for index, part in enumerate(parts):
+            if suffix in (".csv", ".tsv"):
+                text = _inert(part).write_csv(include_header=not index, separator="," if suffix == ".csv" else "\t")
+            else:
+                text = part.write_ndjson()
+            file.write(text.encode())
+
+
+def _write_parquet(file: io.BufferedWriter, parts: Iterable[pl.DataFrame]) -> None:
+    import pyarrow.parquet as pq
+
+    tables = (part.to_arrow() for part in parts)
+    first = next(tables)
+    with pq.ParquetWriter(file, first.schema, compression="zstd") as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _inert(table: pl.DataFrame) -> pl.DataFrame:
+    """An apostrophe before text that a spreadsheet would run as a formula."""
+    text = pl.col(pl.String)
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return table.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
+
+
+def read_table(path: Path, columns: Mapping[str, Column]) -> pl.DataFrame:
+    """The columns as text under the given names, with empty cells null, and each row's number as ``row``."""
+    rows = [
+        [number, *((cell and str(cell).strip()) or None for cell in cells)]
+        for number, cells in read_rows(path, list(columns.values()))
+    ]
+    return pl.DataFrame(rows, {"row": pl.Int64, **dict.fromkeys(columns, pl.String)}, orient="row")

@@ -1,0 +1,65 @@
+"""``stressorkit embed``."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from stressorkit.errors import InputError
+from stressorkit.formats.files import PathLike, as_paths, check_output, whole_file
+from stressorkit.formats.notes import NoteOptions, NoteReader
+from stressorkit.formats.sources import Inputs
+from stressorkit.formats.word2vec import is_binary
+from stressorkit.model import language_of
+from stressorkit.progress import Progress, quiet
+from stressorkit.training.sources import rule_files
+
+_EPOCHS = 5
+
+
+class _Sentences:
+    """The notes' sentences, split as the recognizer splits them, and read afresh on each pass."""
+
+    def __init__(self, reader: NoteReader, note_count: int, progress: Progress) -> None:
+        self._reader, self._progress = reader, progress
+        self._language = language_of(rule_files(from_scratch=True), None)
+        self._done, self._total = 0, (_EPOCHS + 1) * note_count
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for part in self._reader.parts():
+            self._progress("Training word vectors", self._done, self._total)
+            batch = self._language.read(part["text"].to_list())
+            words = batch.tokens.words(0, len(batch.tokens)) if len(batch.tokens) else []
+            yield from (words[first:stop] for first, stop in itertools.pairwise(batch.sentences.bounds.tolist()))
+            self._done += len(part)
+
+
+def embed(
+    notes: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    dimensions: int = 50,
+    min_count: int = 5,
+    workers: int | None = None,
+    seed: int = 0,
+    progress: Progress = quiet,
+    **note_options: Any,
+) -> int:
+    """Train skip-gram word2vec with negative sampling, write a word2vec file, and return its number of words."""
+    from gensim.models import Word2Vec
+
+    options, target = NoteOptions(**note_options), Path(output)
+    inputs = Inputs(as_paths(notes), options.encoding)
+    check_output(target, inputs.files())
+    reader = NoteReader(inputs.sources, options)
+    sentences = _Sentences(reader, reader.survey().notes, progress)
+    threads = workers or min(os.cpu_count() or 1, 8)
+    model = Word2Vec(vector_size=dimensions, sg=1, negative=5, min_count=min_count, workers=threads, seed=seed)
+    model.build_vocab(sentences)
+    if not len(model.wv):
+        raise InputError(f"No word occurs {min_count} times in the notes. Word vectors need megabytes of text.")
+    model.train(sentences, total_examples=model.corpus_count, epochs=_EPOCHS)
+    with whole_file(target) as draft:
+        model.wv.save_word2vec_format(str(draft.resolve()), binary=is_binary(target))
+    return len(model.wv)

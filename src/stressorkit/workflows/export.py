@@ -1,0 +1,47 @@
+"""``stressorkit export``."""
+
+from pathlib import Path
+
+from stressorkit.errors import InputError, choices
+from stressorkit.formats.corpora.brat import write_brat
+from stressorkit.formats.corpora.label_studio import labelling_config, write_label_studio
+from stressorkit.formats.exports import cui_counts, note_nlp_parts, patient_table
+from stressorkit.formats.files import PathLike, check_output, whole_file, whole_folder
+from stressorkit.formats.runs import Run
+from stressorkit.formats.tables import check_suffix, write_table
+from stressorkit.mention import STRESSOR_TYPES, SUICIDE_TYPES
+
+FORMATS = ("cuis", "patients", "omop", "brat", "label-studio")
+
+
+def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
+    """Write a run in another form, and return the paths written."""
+    if to not in FORMATS:
+        raise InputError(f"'{to}' is not an export format. {choices(to, FORMATS)}")
+    source, target = Run.open(Path(run)), Path(output)
+    check_output(target, source.paths())
+    if to == "cuis":
+        write_table(target, map(cui_counts, source.mention_parts()))
+    elif to == "patients":
+        write_table(target, patient_table(source))
+    elif to == "omop":
+        write_table(target, note_nlp_parts(source))
+    elif to == "brat":
+        # Even an earlier export is kept: brat saves a reviewer's work into it.
+        if target.exists() and (target.is_file() or any(target.iterdir())):
+            raise InputError(f"{target} exists and is not empty. Choose a new folder.")
+        with whole_folder(target) as draft:
+            write_brat(draft, source.labelled_notes())
+    else:
+        return _to_label_studio(source, target)
+    return [target]
+
+
+def _to_label_studio(run: Run, target: Path) -> list[Path]:
+    check_suffix(target, [".json"])
+    config = target.with_suffix(".config.xml")
+    with whole_file(target) as tasks, whole_file(config) as draft:
+        used = write_label_studio(tasks, run.labelled_notes(), run.record["model_digest"][:12])
+        labels = dict.fromkeys([*STRESSOR_TYPES, *SUICIDE_TYPES, *sorted(used)])
+        draft.write_text(labelling_config(labels), encoding="utf-8")
+    return [target, config]
