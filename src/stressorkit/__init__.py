@@ -1,0 +1,64 @@
+"""Find psychosocial stressors and suicide mentions in clinical notes, offline.
+
+Each name is imported on first use, so that starting up costs only what the job needs.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from stressorkit.version import __version__
+
+if TYPE_CHECKING:
+    from stressorkit.annotator import Annotator, load
+    from stressorkit.engines.spark import annotate_spark
+    from stressorkit.errors import InputError, JobError
+    from stressorkit.mention import Mention
+    from stressorkit.settings import Settings
+    from stressorkit.workflows.annotate import annotate
+    from stressorkit.workflows.associate import associate
+    from stressorkit.workflows.embed import embed
+    from stressorkit.workflows.evaluate import ablate, evaluate
+    from stressorkit.workflows.export import export
+    from stressorkit.workflows.review import review
+    from stressorkit.workflows.train import train
+
+__all__ = [
+    "Annotator",
+    "InputError",
+    "JobError",
+    "Mention",
+    "Settings",
+    "__version__",
+    "ablate",
+    "annotate",
+    "annotate_spark",
+    "associate",
+    "embed",
+    "evaluate",
+    "export",
+    "load",
+    "review",
+    "train",
+]
+
+# Any other name is that of its own module in workflows/.
+_MODULES = {
+    "Annotator": "annotator",
+    "load": "annotator",
+    "annotate_spark": "engines.spark",
+    "InputError": "errors",
+    "JobError": "errors",
+    "Mention": "mention",
+    "Settings": "settings",
+    "ablate": "workflows.evaluate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'stressorkit' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"stressorkit.{_MODULES.get(name, f'workflows.{name}')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

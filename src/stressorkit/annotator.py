@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from stressorkit.classify.labeller import Labeller
+from stressorkit.classify.unnamed import is_redundant
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.files import PathLike, read_text
@@ -22,6 +23,7 @@ from stressorkit.recognize.features import channels
 from stressorkit.recognize.spans import Spans
 from stressorkit.recognize.tiers import combine, nominate
 from stressorkit.resources import BUNDLED_MODEL
+from stressorkit.settings import POST_PROCESSING
 from stressorkit.text.batch import Batch
 from stressorkit.text.ignored import IgnoredSentences
 
@@ -115,21 +117,21 @@ class Annotator:
             is_listed = vocabulary_cuis.astype(np.bool_)
             rows = np.flatnonzero(spans.within(CONCEPT))[is_listed]
             labels["cui"][rows], labels["type"][rows] = vocabulary_cuis[is_listed], None
+        kept = ~is_redundant(batch, spans, labels)
         if self._ignored:
-            kept = ~self._ignored.hold(batch, spans.first)
-            spans, labels = spans[kept], {name: values[kept] for name, values in labels.items()}
-        return _describe(batch, spans, labels)
+            kept &= ~self._ignored.hold(batch, spans.first)
+        return _describe(batch, spans[kept], {name: values[kept] for name, values in labels.items()})
 
     def _recognize(self, batch: Batch) -> tuple[Spans, Reading | None]:
         model, settings = self.model, self.model.settings
         taggings = model.crf.tag(batch, channels(batch, settings.stages, model.vectors))
-        reading, threshold = None, settings.fast_threshold
+        reading, threshold, spreads = None, settings.fast_threshold, POST_PROCESSING in settings.stages
         if self._encoder:
             reading = self._encoder.read(batch, nominate(batch, taggings, settings.nomination))
             taggings = {name: combine(tags, reading, name, settings.encoder_share) for name, tags in taggings.items()}
-            threshold = settings.threshold
+            threshold, spreads = settings.threshold, False  # the encoder has judged each repetition itself
         found = (
-            calibrated(decide_spans(batch, name, tags, threshold, settings), model.calibration.get(f"{self.tier}/{name}"))
+            calibrated(decide_spans(batch, name, tags, threshold, spreads), model.calibration.get(f"{self.tier}/{name}"))
             for name, tags in taggings.items()
         )
         return Spans.join(*found), reading

@@ -1,10 +1,12 @@
 """How hot loops are compiled, and what all array code shares."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -22,6 +24,23 @@ def jit(function: _Function) -> _Function:
 def inline(function: _Function) -> _Function:
     """Mark a helper of compiled loops. Inlining spares the reference counting of its array arguments."""
     return cast(_Function, numba.njit(function, inline="always"))
+
+
+def on_first_compilation(notify: Callable[[], None]) -> AbstractContextManager[None]:
+    """Call ``notify`` once if, within the block, a loop has to be compiled rather than loaded from disk."""
+
+    class Listener(event.Listener):
+        has_notified = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.has_notified:
+                self.has_notified = True
+                notify()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
 
 
 def softmax(scores: Array) -> Array:

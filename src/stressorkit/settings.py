@@ -12,28 +12,28 @@ BASELINE, KNOWLEDGE, EMBEDDINGS, REWEIGHTING, PATTERNS, POST_PROCESSING = STAGES
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    stages: tuple[str, ...] = STAGES
+    stages: tuple[str, ...] = (BASELINE, KNOWLEDGE, EMBEDDINGS, PATTERNS, POST_PROCESSING)
     c1: float = 0.1
     c2: float = 0.9
-    iterations: int = 120
+    iterations: int = 70
     # Reweighting shows the CRF each sentence with a stressor this many times, up to the corpus's own ratio.
     weight: int = 2
     # The paper's form of it: multiply those sentences' feature values, in training only.
     scale_features: bool = False
     # The share of training sentences in which lexicons, and of tokens in which the word itself, are hidden.
-    hide_lexicons: float = 0.2
-    hide_words: float = 0.1
+    hide_lexicons: float = 0.05
+    hide_words: float = 0.05
     # The share of training notes that are wrapped, flattened, capitalised, mistyped or de-identified.
     augment: float = 0.3
     # Whether the labelled phrases themselves are a lexicon, as they must be for a model without any other.
     gazetteer: bool = False
     seed: int = 0
     # The probability at which a span is reported, by the first tier alone and by both.
-    fast_threshold: float = 0.4
-    threshold: float = 0.4
+    fast_threshold: float = 0.45
+    threshold: float = 0.5
     # The first tier's probability at which the encoder reads a sentence, and the encoder's share of the vote.
     nomination: float = 0.02
-    encoder_share: float = 0.7
+    encoder_share: float = 0.8
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))
@@ -51,4 +51,4 @@ def _check_stages(stages: tuple[str, ...]) -> tuple[str, ...]:
     return stages
 
 
-FROM_SCRATCH = Settings(c1=0.05, c2=0.5, weight=1, hide_lexicons=0.2, augment=0.0, gazetteer=True)
+FROM_SCRATCH = Settings(c1=0.05, c2=0.5, hide_lexicons=0.2, augment=0.0, gazetteer=True)

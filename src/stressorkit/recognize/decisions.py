@@ -9,7 +9,6 @@ from stressorkit.mention import STRESSOR, SUICIDE
 from stressorkit.recognize.crf import Tagging
 from stressorkit.recognize.postprocess import spread
 from stressorkit.recognize.spans import OUTSIDE, Spans, likely_spans, spans_of_tags
-from stressorkit.settings import POST_PROCESSING, Settings
 from stressorkit.text.batch import ALWAYS_KIND, LOOK_ALIKE_KIND, Batch
 from stressorkit.text.forms import BLANK
 
@@ -17,7 +16,7 @@ from stressorkit.text.forms import BLANK
 _SUICIDE_TERM_FLOOR = 0.05
 
 
-def decide_spans(batch: Batch, category: str, tagging: Tagging, threshold: float, settings: Settings) -> Spans:
+def decide_spans(batch: Batch, category: str, tagging: Tagging, threshold: float, spreads: bool) -> Spans:
     layer, presence = batch.layers[category], 1 - tagging.probabilities[:, OUTSIDE]
     best_path = spans_of_tags(tagging.tags, category).scored(presence)
     likely = likely_spans(tagging.probabilities, batch.sentences.of_token, threshold, category).scored(presence)
@@ -27,7 +26,7 @@ def decide_spans(batch: Batch, category: str, tagging: Tagging, threshold: float
     if category == SUICIDE:
         terms = Spans.matched(layer, category, always)
         spans = spans.fill_in(terms[terms.peak(presence) >= _SUICIDE_TERM_FLOOR])
-    if category == STRESSOR and POST_PROCESSING in settings.stages:
+    if category == STRESSOR and spreads:
         spans = spread(batch, spans, presence)
 
     # A site's own terms and look-alikes overrule the models.

@@ -22,6 +22,9 @@ WINDOW = tuple(range(-REACH, REACH + 1))
 _HERE, _NEAR = (0,), (-1, 0, 1)
 _PAIRS, _TRIPLES = (-2, -1, 0, 1), (-2, -1, 0)  # where an n-gram inside the window can start
 
+_PSYCHIATRIC = [CONCEPT_TYPES.index(name) + 1 for name in ("mental_disorder", "psychotropic_medication")]
+_SHORT_NOTE, _CLUES_PER_TOKEN = 80, (0.0005, 0.004, 0.012, 0.03)
+
 # What a channel gives away, and so when training hides it.
 WORD, LEXICON = "word", "lexicon"
 
@@ -95,6 +98,8 @@ def _knowledge(batch: Batch) -> Iterator[Channel]:
     setting = np.bitwise_or.reduceat(setting, sentences.bounds[:-1])[sentences.of_token]
     yield Channel(feature_keys("setting", setting), _HERE)
 
+    yield Channel(_note_keys(batch)[batch.tokens.notes], _HERE)
+
     answers = batch.answers.of_token * 2 + batch.answers.certain
     yield Channel(_sparse("answer", answers), _HERE)
     for category in (STRESSOR, SUICIDE):
@@ -121,6 +126,18 @@ def _patterns(batch: Batch, *, with_terms: bool) -> Iterator[Channel]:
     yield Channel(_sparse("proposed", proposed), _NEAR)
     if with_terms:
         yield Channel(_sparse("proposed term", proposed, batch.layers[STRESSOR].kinds), _HERE, LEXICON)
+
+
+def _note_keys(batch: Batch) -> Array:
+    """A note's length and how psychiatric it is: stressors are a hundred times rarer in an operative note."""
+    notes, count = batch.tokens.notes, len(batch.tokens.note_starts)
+    concepts = batch.layers[CONCEPT]
+    psychiatric = concepts.covered[np.isin(concepts.types[concepts.covered], _PSYCHIATRIC)]
+    clues = np.bincount(notes[psychiatric], minlength=count)
+    for layer in (batch.layers[STRESSOR], batch.layers[SUICIDE]):
+        clues += np.bincount(notes[(layer.lengths > 0) & (layer.kinds == ALWAYS_KIND)], minlength=count)
+    sizes = np.bincount(notes, minlength=count)
+    return feature_keys("note", sizes > _SHORT_NOTE, np.digitize(clues / np.maximum(sizes, 1), _CLUES_PER_TOKEN))
 
 
 def _term_tags(layer: Layer) -> Array:

@@ -125,7 +125,7 @@ class Language:
         if known_words is None:
             return None
         terms = [rule for rule in self.rules.rules if rule.layer in (STRESSOR, SUICIDE) and rule.kind == ALWAYS]
-        keywords = set(" ".join(phrase for rule in terms for phrase in rule.phrases).lower().split())
+        keywords = set(" ".join(phrase for rule in terms for phrase in rule.phrases if phrase.count(" ") < 2).split())
         in_rules = set(" ".join(phrases).lower().split()).union(*self.rules.classes.values())
         return Speller(keywords, np.concatenate([known_words, string_keys(in_rules)]))
 

@@ -67,7 +67,7 @@ class WordReader:
         keys, starts, ends = tokens.keys[example], tokens.starts[example], tokens.ends[example]
         is_number, is_mark = tokens.shapes[example] == NUMBER, tokens.shapes[example] == PUNCTUATION
         if self._speller:
-            keys = self._speller.correct(keys, tokens.lower, starts, ends)
+            keys = self._speller.correct(keys)
 
         sizes = range(1, LONGEST_AFFIX + 1)
         prefixes = [slice_keys(tokens.lower, starts, np.minimum(starts + size, ends)) for size in sizes]

@@ -17,7 +17,7 @@ TEACHER = "FacebookAI/roberta-large"
 def fine_tuned(name: str, lessons: Sequence[Lesson], epochs: int, rate: float, seed: int, progress: Progress) -> Tagger:
     torch.manual_seed(seed)
     tagger = Tagger.pretrained(name)
-    tagger.learn(lessons, label_loss, epochs=epochs, rate=rate, batch_size=64, rng=random.Random(seed), progress=progress)
+    tagger.learn(lessons, label_loss, epochs=epochs, rate=rate, batch_size=128, rng=random.Random(seed), progress=progress)
     return tagger
 
 
@@ -30,7 +30,7 @@ def teach(
     varied = recombine(lessons, terms, variations, rng)
     cut = len(varied) // 3
     passages = [*(passage for passage, _ in lessons), *varied[:cut], *reword(varied[cut:], teacher, rng)]
-    logits = fine_tuned(teacher, lessons, 3, 2e-5, seed, progress).read(passages)
+    logits = fine_tuned(teacher, lessons, 3, 3e-5, seed, progress).read(passages)
     return list(zip(passages, logits, strict=True))
 
 

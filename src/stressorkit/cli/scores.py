@@ -1,0 +1,48 @@
+"""An evaluation on a terminal."""
+
+import polars as pl
+from rich.console import Console
+
+from stressorkit.cli.console import inert, print_table, stdout
+from stressorkit.mention import ASSERTIONS
+from stressorkit.reports.numbers import MISSING, count, decimal, interval
+from stressorkit.stats.span_scores import Evaluation
+
+_ERRORS_SHOWN = 15
+_OF_MENTIONS = {"precision": "Precision (PPV)", "recall": "Recall (sensitivity)", "f1": "F1"}
+_OF_NOTES = {"ppv": "PPV", "sensitivity": "Sensitivity", "specificity": "Specificity", "kappa": "Kappa"}
+
+
+def print_evaluation(console: Console, result: Evaluation) -> None:
+    overall, by_type = (result.scores.filter(pl.col("type").is_null() == wanted) for wanted in (True, False))
+    title = f"Mentions in {result.note_count:,} notes, with 95% intervals"
+    _print_scores(console, title, overall.filter(level="mention"), "match", _OF_MENTIONS, "recall")
+    _print_scores(console, "Notes with a positive mention", overall.filter(level="note"), "match", _OF_NOTES, "sensitivity")
+    _print_scores(console, "By type (inexact)", by_type, "type", _OF_MENTIONS, "recall")
+    _print_scores(console, "Labels of found mentions", overall.filter(level="label"), "match", {"accuracy": "Accuracy"}, "accuracy")
+    for (category,), cells in result.confusion.sort("category").partition_by("category", as_dict=True).items():
+        counts = {(true, found): n for _, true, found, n in cells.rows()}
+        rows = ([true, *(count(counts.get((true, found), 0)) for found in ASSERTIONS)] for true in ASSERTIONS)
+        print_table(console, f"Assertions of {category} mentions: true by found", ("", *ASSERTIONS), rows)
+    if len(result.errors):
+        console.print(f"\n{len(result.errors):,} errors; --errors FILE lists them all.", style="bold")
+    # Errors quote notes, so they are shown to a person but kept out of logs.
+    for error in result.errors.head(_ERRORS_SHOWN if console is stdout else 0).iter_rows(named=True):
+        labels = f"{error['true'] or MISSING} → {error['found'] or MISSING}"
+        console.print(inert(f"{error['note_id']}, {error['error']} ({labels}): {error['context']}"), soft_wrap=True)
+
+
+def _print_scores(console: Console, title: str, scores: pl.DataFrame, key: str, metrics: dict[str, str], sized_by: str) -> None:
+    rows = []
+    for (category, name), group in scores.partition_by("category", key, as_dict=True).items():
+        by_metric = {row["metric"]: row for row in group.iter_rows(named=True)}
+        figures = (interval(*(by_metric[metric][end] for end in ("value", "ci_low", "ci_high"))) for metric in metrics)
+        rows.append([f"{category} {name}", *figures, count(by_metric[sized_by]["n"])])
+    if rows:
+        print_table(console, title, ("", *metrics.values(), "True"), rows)
+
+
+def print_ablation(console: Console, table: pl.DataFrame) -> None:
+    rows = ([stage, *(decimal(value, 3) for value in values)] for stage, *values in table.rows())
+    headings = ("Stage", "Exact P", "R", "F1", "Inexact P", "R", "F1")
+    print_table(console, "Stressors, as each stage is added", headings, rows)

@@ -1,0 +1,100 @@
+"""The commands with which a site checks, corrects and retrains the model."""
+
+from pathlib import Path
+from typing import Annotated
+
+import stressorkit
+from stressorkit.cli import options as shared
+from stressorkit.cli.options import argument, flag, given, option
+from stressorkit.errors import InputError
+
+_CORPUS = "Labelled notes: JSON Lines, inline, brat, CoNLL or Label Studio."
+
+
+def review(
+    run: shared.RunFolder,
+    output: Annotated[Path, shared.output("PAGE.html", "The page to write. It holds the sampled notes' text.")],
+    sample: Annotated[int, option("How many notes to draw.", "N")] = 100,
+    seed: shared.Seed = 0,
+) -> None:
+    """Make an offline page for checking and correcting a sample of a run."""
+    from stressorkit.cli.console import tell
+
+    drawn = stressorkit.review(run, output, sample=sample, seed=seed)
+    tell(f"Wrote {output} with {drawn} notes; open it in a browser. It holds their text, so keep it as you keep them.")
+
+
+def evaluate(
+    corpus: Annotated[list[Path], argument("CORPUS", _CORPUS)],
+    model: shared.ModelFolder = None,
+    predictions: Annotated[Path | None, option("Score these mentions, or this second reviewer's corpus.", "FILE")] = None,
+    fast: shared.Fast = False,
+    ablation: Annotated[Path | None, option("Train on this, stage by stage, and score each.", "TRAINING_CORPUS")] = None,
+    output: Annotated[Path | None, shared.output("FILE", "The scores, as .csv, .jsonl or .parquet.")] = None,
+    errors: Annotated[Path | None, option("Every error with its context, as a table.", "FILE")] = None,
+) -> None:
+    """Measure precision, recall, PPV and sensitivity on labelled notes."""
+    from stressorkit.cli import console, scores
+
+    if ablation and (model or predictions or errors):
+        raise InputError("--ablation trains its own models, so it cannot go with --model, --predictions or --errors.")
+    with console.progress_bar() as progress:
+        if ablation:
+            table = stressorkit.ablate(corpus, ablation, output, fast=fast, progress=progress)
+        else:
+            progress("Evaluating")
+            result = stressorkit.evaluate(corpus, output, model=model, predictions=predictions, fast=fast, errors=errors)
+    if ablation:
+        scores.print_ablation(console.result_console(table, bool(output)), table)
+    else:
+        scores.print_evaluation(console.result_console(result.scores, bool(output)), result)
+
+
+def train(
+    corpus: Annotated[list[Path], argument("CORPUS...", _CORPUS)],
+    output: Annotated[Path, shared.output("MODEL", "The model folder to write.")],
+    vectors: Annotated[Path | None, option("A word2vec file, such as one from 'embed'.", "FILE")] = None,
+    lexicons: Annotated[Path | None, option("Your own terms, added to the bundled ones.", "DIR")] = None,
+    patterns: Annotated[Path | None, option("Your own patterns, added to the bundled ones.", "DIR")] = None,
+    from_scratch: Annotated[bool, flag("--from-scratch", "Train the CRF alone, on only what you name.")] = False,
+    folds: Annotated[int | None, option("Tune the settings by cross-validation over K folds.", "K")] = None,
+    fine_tune: Annotated[bool, flag("--fine-tune", "Retrain the encoder too. Needs the torch extra.")] = False,
+    without: Annotated[list[str] | None, option("Stages of the first tier to switch off.", "STAGE...")] = None,
+    seed: shared.Seed = 0,
+) -> None:
+    """Train a model on labelled notes, on top of the bundled corpus."""
+    options = given(**locals())
+    from stressorkit.cli.console import progress_bar, tell
+
+    with progress_bar(logged=True) as progress:
+        result = stressorkit.train(**options, progress=progress)
+    if result.cross_validated_f1 is not None:
+        chosen = result.model.settings
+        tell(
+            f"Chose c2 = {chosen.c2}, weight {chosen.weight} and threshold {chosen.fast_threshold}, with a "
+            f"cross-validated mean of exact and inexact F1 of {result.cross_validated_f1:.3f}."
+        )
+    tell(f"Wrote {output}, trained on {result.own_notes:,} of your notes and {result.bundled_notes:,} bundled ones.")
+    if result.own_notes:
+        tell("The model holds words from your notes: keep it as you keep them.")
+
+
+def embed(
+    notes: shared.Notes,
+    output: Annotated[Path, shared.output("VECTORS", "The word2vec file to write; binary if it ends in .bin.")],
+    dimensions: Annotated[int, option("The length of each vector.", "N", min=2, max=1000)] = 50,
+    min_count: Annotated[int, option("Leave out words that occur less often.", "N", min=1)] = 5,
+    workers: shared.Workers = None,
+    seed: shared.Seed = 0,
+    text_column: shared.TextColumn = None,
+    id_column: shared.IdColumn = None,
+    date_format: shared.DateFormat = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Train word vectors on your own notes, for 'train --vectors'."""
+    options = given(**locals())
+    from stressorkit.cli.console import progress_bar, tell
+
+    with progress_bar() as progress:
+        count = stressorkit.embed(**options, progress=progress)
+    tell(f"Wrote {output} with {count:,} words from your notes, names among them: keep it as you keep the notes.")

@@ -1,0 +1,34 @@
+"""What all plots share: their look, and how they are saved or put in a page."""
+
+import base64
+import io
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from stressorkit.formats.files import whole_file
+
+BLUE, ORANGE, GREY = "#23589b", "#d4700a", "#8a93a1"
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained", dpi=150)
+
+
+def tidy(axes: Axes, title: str = "") -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_title(title, loc="left", fontsize=11, parse_math=False)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with whole_file(path) as draft, rc_context({"pdf.fonttype": 42}):  # journals refuse Type 3 fonts
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=200)
+
+
+def embedded(figure: Figure) -> str:
+    """The figure as the address of an image that needs no file."""
+    content = io.BytesIO()
+    figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
