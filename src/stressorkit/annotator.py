@@ -131,7 +131,9 @@ class Annotator:
             taggings = {name: combine(tags, reading, name, settings.encoder_share) for name, tags in taggings.items()}
             threshold, spreads = settings.threshold, False  # the encoder has judged each repetition itself
         found = (
-            calibrated(decide_spans(batch, name, tags, threshold, spreads), model.calibration.get(f"{self.tier}/{name}"))
+            calibrated(
+                decide_spans(batch, name, tags, threshold, spreads), model.calibration.get(f"{self.tier}/{name}")
+            )
             for name, tags in taggings.items()
         )
         return Spans.join(*found), reading

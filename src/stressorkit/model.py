@@ -111,7 +111,9 @@ class Model:
             encoder = Encoder(read("encoder.onnx"), read("tokenizer.json").decode(), heads, learned_from)
         return cls(
             settings=Settings(**manifest["settings"]),
-            rule_files=[RuleFile(**file | {"text": "\n".join(file["text"])}) for file in json.loads(read("rules.json"))],
+            rule_files=[
+                RuleFile(**file | {"text": "\n".join(file["text"])}) for file in json.loads(read("rules.json"))
+            ],
             crf=Crf(**_part(weights, "crf")),
             classifiers={label: LinearClassifier(**_part(weights, label)) for label in LABELS},
             vectors=SignVectors(**_unpack(read("vectors.npz"))) if "vectors.npz" in manifest["files"] else None,
@@ -125,7 +127,9 @@ class Model:
 
 def note_keys(notes: Sequence[LabelledNote]) -> Array:
     """A long note is known by its text alone. A short one needs its id too, since many patients have the same."""
-    return string_keys(note.text if len(note.text) >= _DISTINCTIVE else f"{note.note_id}\n{note.text}" for note in notes)
+    return string_keys(
+        note.text if len(note.text) >= _DISTINCTIVE else f"{note.note_id}\n{note.text}" for note in notes
+    )
 
 
 def language_of(rule_files: list[RuleFile], vectors: SignVectors | None) -> Language:

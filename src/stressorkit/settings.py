@@ -51,4 +51,4 @@ def _check_stages(stages: tuple[str, ...]) -> tuple[str, ...]:
     return stages
 
 
-FROM_SCRATCH = Settings(c1=0.05, c2=0.5, hide_lexicons=0.2, augment=0.0, gazetteer=True)
+FROM_SCRATCH = Settings(c1=0.05, c2=0.5, hide_lexicons=0.4, hide_words=0.15, augment=0.0, gazetteer=True)

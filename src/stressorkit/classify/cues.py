@@ -35,7 +35,9 @@ def find_cues(batch: Batch, spans: Spans) -> Cues:
     sentence = sentences.of_token[spans.first]
     left = np.maximum(sentences.bounds[sentence], spans.first - _REACH)
     right = np.minimum(sentences.bounds[sentence + 1], spans.stop + _REACH)
-    return Cues(*_scan(spans.first, spans.stop, left, right, layer.kinds, layer.lengths, batch.tokens.marks, batch.roles))
+    return Cues(
+        *_scan(spans.first, spans.stop, left, right, layer.kinds, layer.lengths, batch.tokens.marks, batch.roles)
+    )
 
 
 @jit

@@ -11,13 +11,16 @@ from stressorkit.cli.options import argument, given, option
 def associate(
     source: Annotated[list[Path], argument("RUN|NOTES", "A run, or notes to annotate first.")],
     output: Annotated[
-        Path | None, shared.output("FILE", "A table (.csv, .jsonl, .parquet), a plot (.png, .svg, .pdf) or a report (.html).")
+        Path | None,
+        shared.output("FILE", "A table (.csv, .jsonl, .parquet), a plot (.png, .svg, .pdf) or a report (.html)."),
     ] = None,
     unit: Annotated[str | None, option("By default the patient, where notes name one.", "patient|note")] = None,
     patients: Annotated[Path | None, option("A table of patients, with columns for --by and --adjust.", "FILE")] = None,
     by: Annotated[str | None, option("Give a table per value, and their summary.", "COLUMN")] = None,
     adjust: Annotated[list[str] | None, option("Control for these, beside the amount of text.", "COLUMN...")] = None,
-    window: Annotated[int | None, option("Compare early stressors with a later first outcome.", "DAYS", max=36500)] = None,
+    window: Annotated[
+        int | None, option("Compare early stressors with a later first outcome.", "DAYS", max=36500)
+    ] = None,
     outcome: Annotated[list[str] | None, option("By default: ideation attempt unspecified.", "TYPE...")] = None,
     temporality: Annotated[str | None, option("Count only such stressors.", "past|current")] = None,
     min_cell: Annotated[int, option("Run no chi-square test where a cell is smaller.", "N", min=0)] = 8,

@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
+from rich import box
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 
 from stressorkit.progress import Progress
 
@@ -43,19 +46,24 @@ def result_console(table: "pl.DataFrame", is_written: bool) -> Console:
     return stderr
 
 
-def print_table(console: Console, title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
-    """The first ``words`` columns hold words, and the others figures. A table is never cut to fit."""
-    from rich import box
-    from rich.table import Table
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, heading in enumerate(headings):
-        table.add_column(inert(heading), justify="left" if index < words else "right", no_wrap=True)
-    for row in rows:
-        table.add_row(*map(inert, row))
-    table.width = console.measure(table, options=console.options.update_width(1000)).maximum
+def print_table(
+    console: Console, title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1
+) -> None:
+    """The first ``words`` columns hold words, and the others figures. What does not fit goes in a second table."""
+    columns = [[inert(cell) for cell in column] for column in zip(headings, *rows, strict=True)]
+    widths = [max(map(cell_len, column)) + 2 for column in columns]
     console.print(f"\n{inert(title)}", style="bold", soft_wrap=True)
-    console.print(table, crop=False)
+    remaining = list(range(words, len(columns)))
+    while remaining:
+        shown = [*range(words), remaining.pop(0)]
+        while remaining and sum(widths[index] for index in (*shown, remaining[0])) - 2 <= console.width:
+            shown.append(remaining.pop(0))
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for index in shown:
+            table.add_column(columns[index][0], justify="left" if index < words else "right", overflow="fold")
+        for row in zip(*(columns[index][1:] for index in shown), strict=True):
+            table.add_row(*row)
+        console.print(table, *[""] * bool(remaining))
 
 
 @contextmanager
@@ -68,7 +76,9 @@ def progress_bar(*, shown: bool = True, logged: bool = False) -> Iterator[Progre
 
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     is_live = shown and stderr.is_terminal
-    bar = Bar(*columns, TimeRemainingColumn(), console=stderr, transient=True, disable=not is_live, redirect_stdout=False)
+    bar = Bar(
+        *columns, TimeRemainingColumn(), console=stderr, transient=True, disable=not is_live, redirect_stdout=False
+    )
     current = ""
 
     def progress(step: str, done: int = 0, total: int | None = None) -> None:

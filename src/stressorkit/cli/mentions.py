@@ -8,6 +8,7 @@ from rich.text import Text
 
 from stressorkit.cli.console import inert, print_table, stderr, stdout, tell
 from stressorkit.mention import CATEGORIES, NEGATED, PAST, POSITIVE
+from stressorkit.reports.numbers import counted
 from stressorkit.reports.palette import COLOURS, OTHER_COLOUR
 from stressorkit.workflows.annotate import Annotation
 
@@ -27,7 +28,11 @@ def _coloured(sentence: str, rows: list[dict[str, str]]) -> Text:
     for row, start in zip(rows, _places(sentence, rows), strict=True):
         end, colour = start + len(row["text"]), COLOURS.get(row["type"], OTHER_COLOUR)
         is_positive = row["assertion"] in (POSITIVE, None)
-        labels = [row["type"] or row["cui"], None if is_positive else row["assertion"], row["temporality"] == PAST and PAST]
+        labels = [
+            row["type"] or row["cui"],
+            None if is_positive else row["assertion"],
+            row["temporality"] == PAST and PAST,
+        ]
         text.append(inert(sentence[done:start]))
         text.append(inert(sentence[max(start, done) : end]), f"black on {colour}" if is_positive else "underline")
         text.append(f" [{', '.join(filter(None, labels))}]", "dim")
@@ -43,7 +48,11 @@ def _places(sentence: str, rows: list[dict[str, str]]) -> list[int]:
         for start in range(len(sentence))
         if all(sentence.startswith(row["text"], start + gap) for row, gap in zip(rows, gaps, strict=True))
     ]
-    whole = [at for at in fitting if not (sentence[at - 1 : at].isalnum() or sentence[at + len(rows[0]["text"]) :][:1].isalnum())]
+    whole = [
+        at
+        for at in fitting
+        if not (sentence[at - 1 : at].isalnum() or sentence[at + len(rows[0]["text"]) :][:1].isalnum())
+    ]
     start = (whole or fitting or [sentence.find(rows[0]["text"])])[0]
     return [start + gap for gap in gaps]
 
@@ -58,7 +67,7 @@ def print_summary(result: Annotation, output: Path | None, *, with_table: bool) 
         cells = ([category, kind or "", *(f"{n:,}" for n in counts)] for (category, kind), counts in ranked)
         print_table(stderr, "Mentions", ("Category", "Type", "Positive", "Negated", "Other"), cells, words=2)
     written = f" Wrote {output}." if output else ""
-    tell(f"Found {result.counts.total():,} mentions in {result.note_count:,} notes.{written}")
+    tell(f"Found {counted(result.counts.total(), 'mention')} in {counted(result.note_count, 'note')}.{written}")
     if skipped := result.skipped_files:
         more = f" and {len(skipped) - _FILES_NAMED:,} more" if len(skipped) > _FILES_NAMED else ""
         tell(f"Skipped files that hold no notes: {', '.join(skipped[:_FILES_NAMED])}{more}.")

@@ -12,14 +12,17 @@ from stressorkit.cli.options import flag, given, option
 def annotate(
     notes: shared.Notes,
     output: Annotated[
-        Path | None, shared.output("OUT", "A .csv, .jsonl or .parquet table; any other name is a folder, a resumable run.")
+        Path | None,
+        shared.output("OUT", "A .csv, .jsonl or .parquet table; any other name is a folder, a resumable run."),
     ] = None,
     fast: shared.Fast = False,
     model: shared.ModelFolder = None,
     workers: shared.Workers = None,
     spark: Annotated[str | None, option("Run on this Spark master, such as spark://host:7077.", "MASTER")] = None,
     concepts: Annotated[bool, flag("--concepts", "Also find disorders, symptoms, substances and drugs.")] = False,
-    vocabulary: Annotated[Path | None, option("More concepts: MRCONSO.RRF, or a table of cui and term.", "FILE")] = None,
+    vocabulary: Annotated[
+        Path | None, option("More concepts: MRCONSO.RRF, or a table of cui and term.", "FILE")
+    ] = None,
     ignore: shared.Ignore = None,
     keep: Annotated[list[str] | None, option("Columns to carry into the run's table of notes.", "COLUMN...")] = None,
     text_column: shared.TextColumn = None,

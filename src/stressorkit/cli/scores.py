@@ -17,9 +17,18 @@ def print_evaluation(console: Console, result: Evaluation) -> None:
     overall, by_type = (result.scores.filter(pl.col("type").is_null() == wanted) for wanted in (True, False))
     title = f"Mentions in {result.note_count:,} notes, with 95% intervals"
     _print_scores(console, title, overall.filter(level="mention"), "match", _OF_MENTIONS, "recall")
-    _print_scores(console, "Notes with a positive mention", overall.filter(level="note"), "match", _OF_NOTES, "sensitivity")
+    _print_scores(
+        console, "Notes with a positive mention", overall.filter(level="note"), "match", _OF_NOTES, "sensitivity"
+    )
     _print_scores(console, "By type (inexact)", by_type, "type", _OF_MENTIONS, "recall")
-    _print_scores(console, "Labels of found mentions", overall.filter(level="label"), "match", {"accuracy": "Accuracy"}, "accuracy")
+    _print_scores(
+        console,
+        "Labels of found mentions",
+        overall.filter(level="label"),
+        "match",
+        {"accuracy": "Accuracy"},
+        "accuracy",
+    )
     for (category,), cells in result.confusion.sort("category").partition_by("category", as_dict=True).items():
         counts = {(true, found): n for _, true, found, n in cells.rows()}
         rows = ([true, *(count(counts.get((true, found), 0)) for found in ASSERTIONS)] for true in ASSERTIONS)
@@ -32,7 +41,9 @@ def print_evaluation(console: Console, result: Evaluation) -> None:
         console.print(inert(f"{error['note_id']}, {error['error']} ({labels}): {error['context']}"), soft_wrap=True)
 
 
-def _print_scores(console: Console, title: str, scores: pl.DataFrame, key: str, metrics: dict[str, str], sized_by: str) -> None:
+def _print_scores(
+    console: Console, title: str, scores: pl.DataFrame, key: str, metrics: dict[str, str], sized_by: str
+) -> None:
     rows = []
     for (category, name), group in scores.partition_by("category", key, as_dict=True).items():
         by_metric = {row["metric"]: row for row in group.iter_rows(named=True)}

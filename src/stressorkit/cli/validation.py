@@ -27,9 +27,13 @@ def review(
 def evaluate(
     corpus: Annotated[list[Path], argument("CORPUS", _CORPUS)],
     model: shared.ModelFolder = None,
-    predictions: Annotated[Path | None, option("Score these mentions, or this second reviewer's corpus.", "FILE")] = None,
+    predictions: Annotated[
+        Path | None, option("Score these mentions, or this second reviewer's corpus.", "FILE")
+    ] = None,
     fast: shared.Fast = False,
-    ablation: Annotated[Path | None, option("Train on this, stage by stage, and score each.", "TRAINING_CORPUS")] = None,
+    ablation: Annotated[
+        Path | None, option("Train on this, stage by stage, and score each.", "TRAINING_CORPUS")
+    ] = None,
     output: Annotated[Path | None, shared.output("FILE", "The scores, as .csv, .jsonl or .parquet.")] = None,
     errors: Annotated[Path | None, option("Every error with its context, as a table.", "FILE")] = None,
 ) -> None:
@@ -43,7 +47,9 @@ def evaluate(
             table = stressorkit.ablate(corpus, ablation, output, fast=fast, progress=progress)
         else:
             progress("Evaluating")
-            result = stressorkit.evaluate(corpus, output, model=model, predictions=predictions, fast=fast, errors=errors)
+            result = stressorkit.evaluate(
+                corpus, output, model=model, predictions=predictions, fast=fast, errors=errors
+            )
     if ablation:
         scores.print_ablation(console.result_console(table, bool(output)), table)
     else:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, SpanGroup
+from spacy.tokens import Doc, Span, SpanGroup
 
 from stressorkit.mention import Mention
 
@@ -42,13 +42,10 @@ class StressorComponent:
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         docs, for_texts = itertools.tee(stream)
         for doc, mentions in zip(docs, self.annotator.pipe(doc.text for doc in for_texts), strict=True):
-            spans = [
-                doc.char_span(m.start, m.end, m.type or m.category, m.cui or 0, None, "expand", m.assertion or 0)
-                for m in mentions
-            ]
+            spans = [_span(doc, mention) for mention in mentions]
             # A group's attrs are serialised with the Doc, which extension attributes of spans are not.
             attrs = {"mentions": [{name: getattr(mention, name) for name in _FIELDS} for mention in mentions]}
-            doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs=attrs, spans=filter(None, spans))
+            doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs=attrs, spans=spans)
             yield doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -66,6 +63,13 @@ class StressorComponent:
             if self._options[name]:
                 self._options[name] = next((Path(path) / name).iterdir())
         return self
+
+
+def _span(doc: Doc, mention: Mention) -> Span:
+    tokens = doc.char_span(mention.start, mention.end, alignment_mode="expand")
+    assert tokens is not None
+    labels = {"label": mention.type or mention.category, "kb_id": mention.cui or "", "span_id": mention.assertion or ""}
+    return Span(doc, tokens.start, tokens.end, **labels)  # type: ignore[arg-type]
 
 
 def mentions_of(doc: Doc, spans_key: str = SPANS_KEY) -> list[Mention]:

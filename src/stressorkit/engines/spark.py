@@ -60,7 +60,9 @@ def _annotate_batches(shared: Any, version: str, date_format: Any, batches: Iter
         raise JobError(f"This worker has stressorkit {__version__}, but the driver has {version}.")
     for batch in batches:
         table = shared.value.annotate(batch, date_format=date_format)
-        fields = [field.with_type(pa.string()) if pa.types.is_large_string(field.type) else field for field in table.schema]
+        fields = [
+            field.with_type(pa.string()) if pa.types.is_large_string(field.type) else field for field in table.schema
+        ]
         yield from table.cast(pa.schema(fields)).to_batches()
 
 
@@ -107,7 +109,9 @@ def _wave(session: "SparkSession", shared: Any, parts: list[pl.DataFrame]) -> It
     notes = pl.concat(parts)
     rows_per_task = -(-len(notes) // session.sparkContext.defaultParallelism)
     session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", str(rows_per_task))
-    session.conf.set("spark.sql.execution.arrow.localRelationThreshold", "0")  # a task per batch, not a copy in the plan
+    session.conf.set(
+        "spark.sql.execution.arrow.localRelationThreshold", "0"
+    )  # a task per batch, not a copy in the plan
     found = pl.DataFrame(_annotated(session.createDataFrame(notes.to_arrow()), shared).toArrow())
     for part in parts:
         yield part.select("note_id").join(found, on="note_id", maintain_order="left_right")

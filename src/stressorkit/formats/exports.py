@@ -23,14 +23,25 @@ def patient_table(run: Run) -> pl.DataFrame:
     if unnamed := run.notes().select(pl.col("patient_id").null_count()).collect().item():
         raise InputError(f"{unnamed:,} notes of {run.folder} name no patient. Annotate again with --patient-column.")
     day = pl.col("date")
-    notes = run.notes().group_by("patient_id").agg(
-        notes=pl.len().cast(pl.Int64), characters=pl.col("characters").sum(), first_note=day.min(), last_note=day.max()
+    notes = (
+        run.notes()
+        .group_by("patient_id")
+        .agg(
+            notes=pl.len().cast(pl.Int64),
+            characters=pl.col("characters").sum(),
+            first_note=day.min(),
+            last_note=day.max(),
+        )
     )
     columns = []
     for name in (*STRESSOR_TYPES, *SUICIDE_TYPES):
         is_type = pl.col("type") == name
         first, last = pl.when(is_type).then(day).min(), pl.when(is_type).then(day).max()
-        columns += [is_type.sum().cast(pl.Int64).alias(f"{name}_count"), first.alias(f"{name}_first"), last.alias(f"{name}_last")]
+        columns += [
+            is_type.sum().cast(pl.Int64).alias(f"{name}_count"),
+            first.alias(f"{name}_first"),
+            last.alias(f"{name}_last"),
+        ]
     found = run.mentions().filter(_IS_POSITIVE).group_by("patient_id").agg(columns)
     joined = notes.join(found, on="patient_id", how="left").with_columns(pl.col("^.*_count$").fill_null(0))
     return joined.sort("patient_id").collect(engine="streaming")
@@ -51,7 +62,9 @@ def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
     no_concept = pl.lit(0, pl.Int64)
     for mentions in run.mention_parts():
         if mentions["note_id"].cast(pl.Int64, strict=False).has_nulls():
-            raise InputError(f"NOTE_NLP needs whole numbers as note ids, and {run.folder} has others. Annotate OMOP's NOTE.")
+            raise InputError(
+                f"NOTE_NLP needs whole numbers as note ids, and {run.folder} has others. Annotate OMOP's NOTE."
+            )
         yield mentions.with_row_index("row").select(
             note_nlp_id=pl.col("row").cast(pl.Int64) + done + 1,
             note_id=pl.col("note_id").cast(pl.Int64),

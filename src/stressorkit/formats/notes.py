@@ -3,19 +3,20 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import PATIENT_NAMES, Column, MissingColumnError, plain_name
+from stressorkit.formats.columns import PATIENT_NAMES, Column, plain_name
 from stressorkit.formats.dates import DateReader
 from stressorkit.formats.limits import LONGEST_NOTE, checked_text
 from stressorkit.formats.schemas import NOTE_COLUMNS
-from stressorkit.formats.sources import Source
+from stressorkit.formats.sources import Inputs, Source
 from stressorkit.formats.split_notes import SplitNotes
 from stressorkit.keys import KeyTable, string_keys
 
@@ -49,14 +50,22 @@ class NoteOptions:
         object.__setattr__(self, "keep", tuple(dict.fromkeys([self.keep] if isinstance(self.keep, str) else self.keep)))
         taken = {*map(plain_name, (*NOTE_COLUMNS, "characters", self.text_column or "text", "note_text"))}
         if clashes := [name for name in self.keep if plain_name(name) in taken]:
-            raise InputError(f"'{clashes[0]}' cannot be kept: a run has its own ids and dates, and holds no whole text.")
+            raise InputError(
+                f"'{clashes[0]}' cannot be kept: a run has its own ids and dates, and holds no whole text."
+            )
+
+    def inputs(self, paths: list[Path]) -> Inputs:
+        return Inputs(paths, self.encoding, self._text())
+
+    def _text(self) -> Column:
+        return Column.named(self.text_column, _TEXT_NAMES, "--text-column", required=True)
 
     def columns(self) -> list[Column]:
         return [
             Column.named(self.id_column, _ID_NAMES, "--id-column"),
             Column.named(self.patient_column, PATIENT_NAMES, "--patient-column"),
             Column.named(self.date_column, _DATE_NAMES, "--date-column"),
-            Column.named(self.text_column, _TEXT_NAMES, "--text-column", required=True),
+            self._text(),
             *(Column((name,)) for name in self.keep),
             Column(_LINE_NAMES, required=False),
             Column(("iserror",), required=False),
@@ -70,7 +79,6 @@ class Survey:
     notes: int = 0
     characters: int = 0
     in_error: int = 0  # rows that their source marks as entered in error
-    skipped: list[str] = field(default_factory=list)  # files of a folder that hold no notes
 
 
 class NoteReader:
@@ -104,28 +112,11 @@ class NoteReader:
 
     def _notes(self, survey: Survey) -> Iterator[tuple[str, int, Note]]:
         with closing(SplitNotes()) as split:
-            missing, has_notes = None, False
             for source in self._sources():
-                try:
-                    yield from self._notes_of(source, survey, split)
-                    has_notes = True
-                except MissingColumnError as error:
-                    if not source.in_folder or self._has_text(source):
-                        raise
-                    missing = missing or error
-                    survey.skipped.append(source.name)
-            if not has_notes:
-                raise missing or InputError("The folder holds no notes: no .txt file and no table.")
+                yield from self._notes_of(source, survey, split)
             for place, note in split.joined():
                 note[3] = checked_text(note[3], f"{place}: note '{note[0][:40]}'")
                 yield place, 0, note
-
-    def _has_text(self, source: Source) -> bool:
-        try:
-            next(source.rows(self.options.columns()[3:4]), None)
-        except MissingColumnError:
-            return False
-        return True
 
     def _notes_of(self, source: Source, survey: Survey, split: SplitNotes) -> Iterator[tuple[str, int, Note]]:
         columns = (self.options if source.is_table else NoteOptions(keep=self.options.keep)).columns()
@@ -142,13 +133,17 @@ class NoteReader:
             ids_given = note_id is not None if ids_given is None else ids_given
             note_id = f"{source.stem}:{number}" if note_id is None and not ids_given else str(note_id or "").strip()
             if not note_id:
-                raise InputError(f"{place()}: the note id is empty. Fill it in, or name another column with --id-column.")
+                raise InputError(
+                    f"{place()}: the note id is empty. Fill it in, or name another column with --id-column."
+                )
             text = str(text or "")
             if "\0" in text or _NOT_PLAIN_TEXT.match(text):
-                raise InputError(f"{place()}: the note is RTF, binary or UTF-16. Make it plain text, or use --encoding.")
+                raise InputError(
+                    f"{place()}: the note is RTF, binary or UTF-16. Make it plain text, or use --encoding."
+                )
             if len(text) > LONGEST_NOTE or not text.isascii():
                 text = checked_text(text, f"{place()}: note '{note_id[:40]}'")
-            note[:4] = note_id, (patient and str(patient).strip()) or None, day and dates(day, place) or None, text
+            note[:4] = note_id, (patient and str(patient).strip()) or None, (day and dates(day, place)) or None, text
             if has_kept:
                 note[4:] = [(cell and str(cell).strip()) or None for cell in note[4:]]
             if line is not None and ids_given:

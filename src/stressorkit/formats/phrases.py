@@ -48,7 +48,7 @@ def expand(notation: str, classes: Collection[str]) -> list[str]:
             _append(current, _GAP if piece == "..." else [_spell(piece, classes)])
     if len(groups) > 1:
         raise InputError("a round bracket is never closed. Write \\( for a literal one.")
-    phrases = [" ".join(text.split()) for texts in groups[0] for text in texts]
+    phrases = [" ".join(text.split()).replace(" 's", "'s") for texts in groups[0] for text in texts]
     if not all(phrases):
         raise InputError("it can match no words at all. Make at least one word required.")
     return phrases

@@ -57,7 +57,9 @@ def record_rows(records: Iterable[tuple[int, Record]], columns: Sequence[Column]
         if keys is None or record.keys() != keys:
             header = list(record)
             try:
-                chosen = [None if at is None else header[at] for at in locate(header, columns, f"{name}, line {number},")]
+                chosen = [
+                    None if at is None else header[at] for at in locate(header, columns, f"{name}, line {number},")
+                ]
             except MissingColumnError as error:
                 raise (error if keys is None else InputError(str(error))) from None
             keys = record.keys()

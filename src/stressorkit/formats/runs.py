@@ -14,7 +14,7 @@ import polars as pl
 from stressorkit.errors import InputError
 from stressorkit.formats.files import STDIN, files_below, whole_file
 from stressorkit.formats.notes import NoteOptions, NoteReader
-from stressorkit.formats.sources import RUN_FILE, Inputs
+from stressorkit.formats.sources import RUN_FILE
 from stressorkit.mention import LabelledNote, Mention
 from stressorkit.version import __version__
 
@@ -99,15 +99,18 @@ class Run:
                 yield LabelledNote(note_id, text, found[note_id], patient_id)
 
     def _note_parts(self) -> Iterator[pl.DataFrame]:
-        paths, options = [Path(one["path"]) for one in self.record["inputs"]], self.record["options"]["notes"]
+        paths, options = (
+            [Path(one["path"]) for one in self.record["inputs"]],
+            NoteOptions(**self.record["options"]["notes"]),
+        )
         if STDIN in paths:
             raise InputError(f"The run {self.folder} was read from standard input, so its notes cannot be read again.")
         if missing := [path for path in paths if not path.exists()]:
             raise InputError(f"The notes of the run {self.folder} are no longer at {missing[0]}. Put them back there.")
-        inputs = Inputs(paths, options["encoding"])
+        inputs = options.inputs(paths)
         if inputs.fingerprints() != self.record["inputs"]:
             raise InputError(f"The notes of the run {self.folder} have changed since it was made. Annotate them again.")
-        return NoteReader(inputs.sources, NoteOptions(**options)).parts()
+        return NoteReader(inputs.sources, options).parts()
 
 
 class RunWriter:
@@ -151,7 +154,9 @@ def open_run(folder: Path, identity: dict[str, Any]) -> Iterator[RunWriter]:
     try:
         lock = FileLock(folder / _LOCK, timeout=0).acquire()
     except Timeout:
-        raise InputError(f"Another process is writing the run {folder}. Wait for it, or choose another folder.") from None
+        raise InputError(
+            f"Another process is writing the run {folder}. Wait for it, or choose another folder."
+        ) from None
     with lock:
         writer = RunWriter(folder, record)
         if is_run(folder):

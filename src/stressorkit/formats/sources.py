@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import Column, locate
+from stressorkit.formats.columns import Column, MissingColumnError, locate
 from stressorkit.formats.fhir import document_record
 from stressorkit.formats.files import STDIN, files_below, name_of, open_text, read_text, suffix_of
 from stressorkit.formats.rows import JSON_LINES, TABLE_SUFFIXES, Row, json_records, read_rows, record_rows
@@ -23,14 +23,13 @@ class Source:
     stem: str  # its path below the folder, without the suffix
     rows: Callable[[Sequence[Column]], Iterator[Row]]
     is_table: bool = True
-    in_folder: bool = False
 
 
 class Inputs:
-    """The files below the paths that a user named."""
+    """The files of notes at and below the paths that a user named."""
 
-    def __init__(self, paths: Sequence[Path], encoding: str) -> None:
-        self.paths, self._encoding = paths, encoding
+    def __init__(self, paths: Sequence[Path], encoding: str, text_column: Column) -> None:
+        self.paths, self._encoding, self._text_column = paths, encoding, text_column
         self._stdin = read_text(STDIN, encoding) if STDIN in paths else ""
         self._files: dict[Path, list[Path]] = {}
         self.skipped: list[Path] = []
@@ -40,7 +39,9 @@ class Inputs:
             elif path != STDIN and not path.exists():
                 raise InputError(f"Cannot read {path}: no such file or folder.")
             elif suffix_of(path) in _NOT_TEXT:
-                raise InputError(f"Cannot read {path}. Notes must be text files, or one of: {', '.join(TABLE_SUFFIXES)}.")
+                raise InputError(
+                    f"Cannot read {path}. Notes must be text files, or one of: {', '.join(TABLE_SUFFIXES)}."
+                )
             else:
                 self._files[path] = [path]
 
@@ -50,25 +51,33 @@ class Inputs:
         if folder in runs:
             raise InputError(f"{folder} is a run, not a folder of notes. Name the notes that it was made from.")
         found = [path for path in found if not runs.intersection(path.parents[:2])] if runs else found
-        readable = [path for path in found if suffix_of(path) in (".txt", *TABLE_SUFFIXES)]
-        self.skipped += sorted(set(found).difference(readable))
+        readable, lacking = [], None
+        for path in found:
+            try:
+                if suffix_of(path) in TABLE_SUFFIXES:
+                    next(self._source(path, folder).rows([self._text_column]), None)
+                (readable if suffix_of(path) in (".txt", *TABLE_SUFFIXES) else self.skipped).append(path)
+            except MissingColumnError as error:
+                lacking = lacking or error
+                self.skipped.append(path)
+        if not readable:
+            raise lacking or InputError(f"{folder} holds no notes: no .txt file and no table.")
         return readable
 
     def files(self) -> list[Path]:
         return [file for files in self._files.values() for file in files]
 
     def sources(self) -> Iterator[Source]:
-        for path in self.paths:
-            for file in self._files[path]:
-                name = name_of(file)
-                stem = "stdin" if file == STDIN else file.name if file == path else file.relative_to(path).as_posix()
-                stem = _without(_without(stem, ".gz"), ".txt")
-                if suffix_of(file) in JSON_LINES or (file == STDIN and self._stdin.lstrip().startswith('{"')):
-                    yield Source(name, stem, partial(self._json_rows, file), in_folder=file != path)
-                elif suffix_of(file) in TABLE_SUFFIXES:
-                    yield Source(name, stem, partial(read_rows, file, encoding=self._encoding), in_folder=file != path)
-                else:
-                    yield Source(name, stem, partial(self._text_rows, file, stem), is_table=False)
+        return (self._source(file, path) for path in self.paths for file in self._files[path])
+
+    def _source(self, file: Path, named: Path) -> Source:
+        stem = "stdin" if file == STDIN else file.name if file == named else file.relative_to(named).as_posix()
+        name, stem = name_of(file), _without(_without(stem, ".gz"), ".txt")
+        if suffix_of(file) in JSON_LINES or (file == STDIN and self._stdin.lstrip().startswith('{"')):
+            return Source(name, stem, partial(self._json_rows, file))
+        if suffix_of(file) in TABLE_SUFFIXES:
+            return Source(name, stem, partial(read_rows, file, encoding=self._encoding))
+        return Source(name, stem, partial(self._text_rows, file, stem), is_table=False)
 
     def _json_rows(self, file: Path, columns: Sequence[Column]) -> Iterator[Row]:
         name = name_of(file)

@@ -15,7 +15,9 @@ class SplitNotes:
 
     def __init__(self) -> None:
         self._store = sqlite3.connect("")
-        self._store.execute("CREATE TABLE line (note TEXT, number INTEGER, place TEXT, cells TEXT, UNIQUE (note, number))")
+        self._store.execute(
+            "CREATE TABLE line (note TEXT, number INTEGER, place TEXT, cells TEXT, UNIQUE (note, number))"
+        )
 
     def add(self, place: str, line: str | None, note: list[Any]) -> None:
         """``note`` is the row's id, patient, date, text and kept cells."""
@@ -26,7 +28,9 @@ class SplitNotes:
             row = (note[0], int(number), place, json.dumps(note, default=date.isoformat))
             self._store.execute("INSERT INTO line VALUES (?, ?, ?, ?)", row)
         except sqlite3.IntegrityError:
-            raise InputError(f"{place}: line {number} of note '{note[0]}' is repeated. Remove one of the rows.") from None
+            raise InputError(
+                f"{place}: line {number} of note '{note[0]}' is repeated. Remove one of the rows."
+            ) from None
         except sqlite3.OperationalError as error:
             raise OSError(f"joining split notes needs room in the temporary folder ({error})") from None
 

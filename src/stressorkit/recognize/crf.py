@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from stressorkit.compiled import Array, inline, jit
-from stressorkit.keys import NO_KEY, KeyTable, find_row
+from stressorkit.keys import KeyTable
 from stressorkit.mention import STRESSOR, SUICIDE
 from stressorkit.recognize.features import REACH, WINDOW, Channel
 from stressorkit.recognize.spans import BEGIN, INSIDE, OUTSIDE
@@ -40,12 +40,19 @@ class Crf:
     def _table(self) -> KeyTable:
         return KeyTable(self.keys)
 
+    @cached_property
+    def _rows(self) -> Array:
+        """Padded to a multiple of eight, which the processor adds at once."""
+        return np.pad(self.weights.reshape(-1, _ROW), ((0, 0), (0, -_ROW % 8)))
+
     def tag(self, batch: Batch, features: Iterable[Channel]) -> dict[str, Tagging]:
-        table, weights = (self._table.slots, self._table.rows), self.weights.reshape(-1, _ROW)
-        per_word = np.zeros((len(batch.words.keys), _ROW), np.float32)
-        per_token = np.zeros((len(batch.tokens), _ROW), np.float32)
+        per_word, per_token = (
+            np.zeros((len(of), self._rows.shape[1]), np.float32) for of in (batch.words.keys, batch.tokens)
+        )
+        everywhere = np.arange(len(batch.tokens))
         for channel in features:
-            _add_rows(per_word if channel.per_word else per_token, channel.keys, weights, *table)
+            places = everywhere if channel.only is None else channel.only
+            _add_rows(per_word if channel.per_word else per_token, places, self._table.find(channel.keys), self._rows)
         per_token += per_word.take(batch.words.of_token, axis=0)
         bounds = batch.sentences.bounds
         odds = np.exp(np.clip(_spread(per_token, bounds), -STEEPEST, STEEPEST))
@@ -56,13 +63,12 @@ class Crf:
 
 
 @jit
-def _add_rows(sums: Array, keys: Array, weights: Array, slots: Array, rows: Array) -> None:
-    for index in range(len(keys)):
-        if keys[index] != NO_KEY:
-            row = find_row(slots, rows, keys[index])
-            if row >= 0:
-                for column in range(_ROW):
-                    sums[index, column] += weights[row, column]
+def _add_rows(sums: Array, places: Array, rows: Array, weights: Array) -> None:
+    for index, row in enumerate(rows):
+        if row >= 0:
+            place = places[index]
+            for column in range(weights.shape[1]):
+                sums[place, column] += weights[row, column]
 
 
 @jit
@@ -96,7 +102,10 @@ def _decode(odds: Array, column: int, moves: Array, bounds: Array) -> tuple[Arra
             begin, inside = begin * odds[token, column], inside * odds[token, column + 1]
             forward[token, 0], forward[token, 1] = begin, inside
             scale = 1 / _step(1.0, begin, inside, moves, OUTSIDE)
-            begin, inside = scale * _step(1.0, begin, inside, moves, BEGIN), scale * _step(1.0, begin, inside, moves, INSIDE)
+            begin, inside = (
+                scale * _step(1.0, begin, inside, moves, BEGIN),
+                scale * _step(1.0, begin, inside, moves, INSIDE),
+            )
         begin, inside, expected_tagged = 1.0, 1.0, 0.0
         for token in range(stop - 1, first - 1, -1):
             outside = 1 / (1 + forward[token, 0] * begin + forward[token, 1] * inside)

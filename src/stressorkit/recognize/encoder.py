@@ -53,7 +53,9 @@ def passage_of(batch: Batch, sentence: int) -> Passage:
     return Passage(tuple(heading), tuple(batch.tokens.words(first, stop)))
 
 
-def piece_ids(passage: Passage, pieces: Callable[[str], list[int]], start: int, end: int) -> tuple[list[int], list[int]]:
+def piece_ids(
+    passage: Passage, pieces: Callable[[str], list[int]], start: int, end: int
+) -> tuple[list[int], list[int]]:
     """The ids of a passage's word pieces, and where each word of its sentence starts among them."""
     ids, firsts = [start, *(piece for word in passage.heading for piece in pieces(word)[:_MOST_PIECES]), end], []
     for word in passage.words:

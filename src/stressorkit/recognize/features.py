@@ -35,6 +35,14 @@ class Channel:
     offsets: tuple[int, ...]
     reveals: str | None = None
     per_word: bool = False  # whether the keys are per distinct word rather than per token
+    only: Array | None = None  # the few tokens that the keys belong to, if not to all
+
+    def token_keys(self, batch: Batch) -> Array:
+        if self.only is None:
+            return self.keys[batch.words.of_token] if self.per_word else self.keys
+        keys = np.zeros(len(batch.tokens), np.uint64)
+        keys[self.only] = self.keys
+        return keys
 
 
 def channels(batch: Batch, stages: Collection[str], vectors: SignVectors | None) -> Iterator[Channel]:
@@ -86,9 +94,9 @@ def _knowledge(batch: Batch) -> Iterator[Channel]:
     lists = np.zeros(len(batch.tokens), np.uint32)
     for bit, name in enumerate(batch.language.word_lists):
         lists[layers[name].covered] |= np.uint32(1 << bit)
-    yield Channel(_sparse("word lists", lists), WINDOW)
-    yield Channel(_sparse("concept", layers[CONCEPT].types), WINDOW)
-    yield Channel(_sparse("cue", layers[CUE].kinds), WINDOW)
+    yield _sparse("word lists", lists, offsets=WINDOW)
+    yield _sparse("concept", layers[CONCEPT].types, offsets=WINDOW)
+    yield _sparse("cue", layers[CUE].kinds, offsets=WINDOW)
 
     # What else the sentence is about decides whether illness or work is a stressor in it.
     concepts = layers[CONCEPT].types
@@ -101,17 +109,17 @@ def _knowledge(batch: Batch) -> Iterator[Channel]:
     yield Channel(_note_keys(batch)[batch.tokens.notes], _HERE)
 
     answers = batch.answers.of_token * 2 + batch.answers.certain
-    yield Channel(_sparse("answer", answers), _HERE)
+    yield _sparse("answer", answers)
     for category in (STRESSOR, SUICIDE):
         layer = layers[category]
         tags = _term_tags(layer)
-        yield Channel(_sparse(category, tags), WINDOW, LEXICON)
-        yield Channel(_sparse(f"{category} type", layer.kinds, layer.types), _HERE, LEXICON)
-        yield Channel(_sparse(f"{category} section", layer.kinds, batch.section_kinds), _HERE, LEXICON)
-        yield Channel(_sparse(f"{category} answer", layer.kinds, answers), _HERE, LEXICON)
+        yield _sparse(category, tags, offsets=WINDOW, reveals=LEXICON)
+        yield _sparse(f"{category} type", layer.kinds, layer.types, reveals=LEXICON)
+        yield _sparse(f"{category} section", layer.kinds, batch.section_kinds, reveals=LEXICON)
+        yield _sparse(f"{category} answer", layer.kinds, answers, reveals=LEXICON)
     stressors = layers[STRESSOR]
-    yield Channel(_sparse("stressor setting", stressors.kinds, setting), _HERE, LEXICON)
-    yield Channel(_sparse("type section", stressors.types, batch.section_kinds), _HERE, LEXICON)
+    yield _sparse("stressor setting", stressors.kinds, setting, reveals=LEXICON)
+    yield _sparse("type section", stressors.types, batch.section_kinds, reveals=LEXICON)
 
 
 def _embeddings(batch: Batch, vectors: SignVectors) -> Iterator[Channel]:
@@ -123,9 +131,9 @@ def _embeddings(batch: Batch, vectors: SignVectors) -> Iterator[Channel]:
 
 def _patterns(batch: Batch, *, with_terms: bool) -> Iterator[Channel]:
     proposed = proposed_tags(batch)
-    yield Channel(_sparse("proposed", proposed), _NEAR)
+    yield _sparse("proposed", proposed, offsets=_NEAR)
     if with_terms:
-        yield Channel(_sparse("proposed term", proposed, batch.layers[STRESSOR].kinds), _HERE, LEXICON)
+        yield _sparse("proposed term", proposed, batch.layers[STRESSOR].kinds, reveals=LEXICON)
 
 
 def _note_keys(batch: Batch) -> Array:
@@ -149,8 +157,9 @@ def _term_tags(layer: Layer) -> Array:
     return tags
 
 
-def _sparse(name: str, values: Array, *more: Array) -> Array:
-    """The keys of a feature that only the few tokens with a non-zero value have."""
-    keys, chosen = np.zeros(len(values), np.uint64), np.flatnonzero(values != 0)
-    keys[chosen] = feature_keys(name, values[chosen], *(other[chosen] for other in more))
-    return keys
+def _sparse(
+    name: str, values: Array, *more: Array, offsets: tuple[int, ...] = _HERE, reveals: str | None = None
+) -> Channel:
+    """A feature that only the few tokens with a non-zero value have."""
+    only = np.flatnonzero(values != 0)
+    return Channel(feature_keys(name, values[only], *(other[only] for other in more)), offsets, reveals, only=only)

@@ -50,11 +50,17 @@ def _forest(axes: Axes, rows: pl.DataFrame) -> None:
     texts = [("Adjusted odds ratio", "q (crude)")]
     for row in rows.iter_rows(named=True):
         ratio = interval(row["adjusted_odds_ratio"], row["adjusted_ci_low"], row["adjusted_ci_high"])
-        texts.append(("hidden", "") if row["both"] is None else (ratio, p_value(row["q"]) if row["p"] is not None else "not tested"))
+        texts.append(
+            ("hidden", "")
+            if row["both"] is None
+            else (ratio, p_value(row["q"]) if row["p"] is not None else "not tested")
+        )
     for place, pair in enumerate(texts, -1):
         for text, offset in zip(pair, (8, 125), strict=True):
             anchor = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "annotation_clip": False}
-            axes.annotate(text, (1, place), (offset, 0), va="center", fontsize=9, weight=700 if place < 0 else 400, **anchor)
+            axes.annotate(
+                text, (1, place), (offset, 0), va="center", fontsize=9, weight=700 if place < 0 else 400, **anchor
+            )
 
 
 def distribution_plot(result: Association) -> Figure:
@@ -64,7 +70,9 @@ def distribution_plot(result: Association) -> Figure:
     axes, (both, alone) = figure.subplots(), rows.select("both", "stressor_only").fill_null(0)
     axes.barh(rows["type"], both, color=ORANGE, label="With the outcome")
     bars = axes.barh(rows["type"], alone, left=both, color=BLUE, label="Without it")
-    axes.bar_label(bars, ["hidden" if total is None else f"{total:,}" for total in rows["total"]], padding=3, fontsize=9)
+    axes.bar_label(
+        bars, ["hidden" if total is None else f"{total:,}" for total in rows["total"]], padding=3, fontsize=9
+    )
     axes.invert_yaxis()
     axes.set_xlabel(f"{result.unit.title()}s with a positive mention of the type")
     axes.legend(loc="lower right", frameon=False)
@@ -74,7 +82,11 @@ def distribution_plot(result: Association) -> Figure:
 
 def write_report(path: Path, result: Association, annotated_by: str) -> None:
     blocks = [
-        (words.title_of(result, name, rows), map(words.cells_of, rows.iter_rows(named=True)), words.gaps_of(result, rows))
+        (
+            words.title_of(result, name, rows),
+            map(words.cells_of, rows.iter_rows(named=True)),
+            words.gaps_of(result, rows),
+        )
         for name, rows in result.blocks()
     ]
     write_page(

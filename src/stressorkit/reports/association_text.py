@@ -9,7 +9,18 @@ from stressorkit.reports.numbers import count, decimal, interval, p_value
 from stressorkit.stats.association import ALL_STRATA, CELLS, Association
 from stressorkit.version import __version__
 
-HEADINGS = ("Type", "Both", "Stressor only", "Outcome only", "Neither", "χ²", "p", "q", "Odds ratio (95% CI)", "Adjusted (95% CI)")
+HEADINGS = (
+    "Type",
+    "Both",
+    "Stressor only",
+    "Outcome only",
+    "Neither",
+    "χ²",
+    "p",
+    "q",
+    "Odds ratio (95% CI)",
+    "Adjusted (95% CI)",
+)
 
 
 def cells_of(row: dict[str, Any]) -> list[str]:
@@ -58,18 +69,24 @@ def question_of(result: Association) -> list[str]:
     stressors = f"positive {design.temporality} stressors" if design.temporality else "positive stressors"
     if design.window:
         lines = [
-            f"This compares {stressors} in each patient's first {design.window} days of notes with a first outcome "
-            f"documented after them. The outcome is {outcome}."
+            (
+                f"This compares {stressors} in each patient's first {design.window} days of notes with a first outcome "
+                f"documented after them. The outcome is {outcome}."
+            )
         ]
     else:
         lines = [
-            f"This measures what is documented together in a {'patient’s notes' if result.unit == 'patient' else 'note'}, "
-            f"not cause or order: {stressors}, and the outcome, which is {outcome}."
+            (
+                f"This measures what is documented together in a {'patient’s notes' if result.unit == 'patient' else 'note'}, "
+                f"not cause or order: {stressors}, and the outcome, which is {outcome}."
+            )
         ]
     lines.append("Illness, work and the like count as stressors only where a note ties them to distress.")
     lines += [f"Left out: {_shown(result, n)} patients {reason}." for reason, n in result.left_out.items() if n]
     if result.incomplete:
-        lines.append(f"The adjusted ratios leave out {_shown(result, result.incomplete)} {result.unit}s that lack a covariate.")
+        lines.append(
+            f"The adjusted ratios leave out {_shown(result, result.incomplete)} {result.unit}s that lack a covariate."
+        )
     return lines
 
 
@@ -81,11 +98,15 @@ def methods_of(result: Association, annotated_by: str) -> str:
         f"Stressors and suicide mentions were found with {annotated_by}.",
         "Negated, conditional and uncertain mentions and those about other people were not counted.",
         f"The unit was the {result.unit}, each counted once.",
-        "Each of 14 stressor types was tested against the outcome with Pearson's chi-square without continuity "
-        f"correction, unless a cell was under {design.min_cell}; q is the Benjamini-Hochberg false discovery rate over "
-        "the types tested.",
-        "Odds ratios have 95% Wald intervals. Adjusted ones come from one logistic regression per type that controls "
-        f"for {_listed([amount, *(f'{name} ({kind})' for name, kind in kinds.items())], 'and')}.",
+        (
+            "Each of 14 stressor types was tested against the outcome with Pearson's chi-square without continuity "
+            f"correction, unless a cell was under {design.min_cell}; q is the Benjamini-Hochberg false discovery rate over "
+            "the types tested."
+        ),
+        (
+            "Odds ratios have 95% Wald intervals. Adjusted ones come from one logistic regression per type that controls "
+            f"for {_listed([amount, *(f'{name} ({kind})' for name, kind in kinds.items())], 'and')}."
+        ),
     ]
     if design.by:
         sentences.append(f"Strata of {design.by} were combined by the Cochran-Mantel-Haenszel test and odds ratio.")

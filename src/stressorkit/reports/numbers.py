@@ -7,6 +7,10 @@ def count(value: int | None) -> str:
     return MISSING if value is None else f"{value:,}"
 
 
+def counted(value: int, noun: str) -> str:
+    return f"{value:,} {noun}{'' if value == 1 else 's'}"
+
+
 def decimal(value: float | None, places: int = 2) -> str:
     return MISSING if value is None or value != value else f"{value:.{places}f}"
 

@@ -18,7 +18,9 @@ _FIGURES = (
     "chi2", "p", "q", "odds_ratio", "ci_low", "ci_high", "fisher_p",
     "adjusted_odds_ratio", "adjusted_ci_low", "adjusted_ci_high",
 )  # fmt: skip
-_SCHEMA = {"stratum": pl.String, "type": pl.String} | dict.fromkeys(CELLS, pl.Int64) | dict.fromkeys(_FIGURES, pl.Float64)
+_SCHEMA = (
+    {"stratum": pl.String, "type": pl.String} | dict.fromkeys(CELLS, pl.Int64) | dict.fromkeys(_FIGURES, pl.Float64)
+)
 ALL_STRATA, NO_STRATUM = "(all strata)", "(missing)"
 
 
@@ -44,10 +46,11 @@ class Association:
 def analyse(units: Units, design: Design) -> Association:
     table, cases = units.table, units.table[OUTCOME].sum()
     if cases in (0, len(table)):
+        who = f"{'All' if cases else 'None'} of the {len(table):,} {units.unit}s"
+        outcome = " or ".join(design.outcome) + (" after the window" if design.window else "")
         raise InputError(
-            f"{'None' if not cases else 'All'} of the {len(table):,} {units.unit}s {'have' if cases else 'has'} a positive "
-            f"mention of {' or '.join(design.outcome)}{' after the window' if design.window else ''}, so there is "
-            "nothing to compare. Use more notes, or another --outcome."
+            f"{who} have a positive mention of {outcome}, so there is nothing to compare. "
+            "Use more notes, or another --outcome."
         )
     adjusting = [name for name in design.adjust if name != design.by]
     table = table.with_columns(typed(table[covariate(name)], name) for name in adjusting)
@@ -79,7 +82,11 @@ def _rows(name: str | None, strata: list[pl.DataFrame], covariates: list[str], d
     for kind in STRESSOR_TYPES:
         tables = [_count(stratum, kind) for stratum in strata]
         row = {"stratum": name, "type": kind, **dict(zip(CELLS, np.sum(tables, axis=0).ravel().tolist(), strict=True))}
-        row |= two_by_two.pooled(tables, design.min_cell) if name == ALL_STRATA else two_by_two.crude(tables[0], design.min_cell)
+        row |= (
+            two_by_two.pooled(tables, design.min_cell)
+            if name == ALL_STRATA
+            else two_by_two.crude(tables[0], design.min_cell)
+        )
         rows.append(row | two_by_two.adjusted(complete, kind, OUTCOME, covariates))
     tested = [row for row in rows if "p" in row]
     for row, q in zip(tested, false_discovery_control([row["p"] for row in tested]), strict=True):

@@ -103,7 +103,10 @@ def _tally(counts: Counter[tuple[Group, str]], category: str, true: list[Mention
     for theirs, ours in _pairs(true, found):
         for label in _LABELS:
             if ours and getattr(theirs, label):
-                add(("label", category, None, label), {"right": getattr(theirs, label) == getattr(ours, label), "judged": 1})
+                add(
+                    ("label", category, None, label),
+                    {"right": getattr(theirs, label) == getattr(ours, label), "judged": 1},
+                )
 
 
 def _scores(notes: Sequence[LabelledNote], tallies: list[Counter[tuple[Group, str]]], seed: int) -> Iterator[Any]:
@@ -114,11 +117,15 @@ def _scores(notes: Sequence[LabelledNote], tallies: list[Counter[tuple[Group, st
     for row, tally in zip(counts, tallies, strict=True):
         row[[column_of[key] for key in tally]] = list(tally.values())
     weights = np.array([note.weight for note in notes])
-    _, cluster_of = np.unique([f"p{n.patient_id}" if n.patient_id else f"n{at}" for at, n in enumerate(notes)], False, True)
+    _, cluster_of = np.unique(
+        [f"p{n.patient_id}" if n.patient_id else f"n{at}" for at, n in enumerate(notes)], False, True
+    )
     draws = (drawn[cluster_of] for drawn in resampled_counts(cluster_of.max() + 1, REPLICATES, seed))
     totals = np.array([weights @ counts, *((drawn * weights) @ counts for drawn in draws)])  # the sample's own first
 
-    for group in sorted({group for group, _ in column_of}, key=lambda group: (group[1], group[2] or "", group[0], group[3])):
+    for group in sorted(
+        {group for group, _ in column_of}, key=lambda group: (group[1], group[2] or "", group[0], group[3])
+    ):
         values = {}
         for metric, (part, whole) in _RATIOS[group[0]].items():
             with np.errstate(invalid="ignore"):

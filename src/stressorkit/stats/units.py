@@ -95,7 +95,9 @@ def build_units(notes: pl.DataFrame, mentions: pl.LazyFrame, design: Design) -> 
 def _unit_of(notes: pl.DataFrame, design: Design) -> str:
     unnamed = notes["patient_id"].null_count()
     if 0 < unnamed < len(notes) and design.unit != NOTE:
-        raise InputError(f"{unnamed:,} of {len(notes):,} notes name no patient. Give every note one, or use --unit note.")
+        raise InputError(
+            f"{unnamed:,} of {len(notes):,} notes name no patient. Give every note one, or use --unit note."
+        )
     if unnamed and (design.unit == PATIENT or design.window):
         raise InputError("The notes name no patients. Annotate them again with --patient-column.")
     if design.window and (undated := notes["date"].null_count()):
@@ -119,7 +121,9 @@ def _with_flags(
         for rows, values in ((stressors, bits), (outcomes, dict.fromkeys(design.outcome, outcome_bit)))
     ]
     per_unit = pl.concat(marked).group_by(key).agg(pl.col("bits").bitwise_or()).collect(engine="streaming")
-    flags = [(pl.col("bits").fill_null(0) & bit != 0).alias(name) for name, bit in {**bits, OUTCOME: outcome_bit}.items()]
+    flags = [
+        (pl.col("bits").fill_null(0) & bit != 0).alias(name) for name, bit in {**bits, OUTCOME: outcome_bit}.items()
+    ]
     return table.join(per_unit, on=key, how="left").with_columns(flags).drop("bits")
 
 

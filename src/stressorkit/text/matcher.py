@@ -88,7 +88,11 @@ def _match(
 
     # Nodes still to be extended, each with the token that comes next.
     depth = LONGEST_SENTENCE * (len(class_keys) + 1)
-    open_paths, open_nodes, open_tokens = np.empty(depth, np.uint64), np.empty(depth, np.int32), np.empty(depth, np.int64)
+    open_paths, open_nodes, open_tokens = (
+        np.empty(depth, np.uint64),
+        np.empty(depth, np.int32),
+        np.empty(depth, np.int64),
+    )
     for sentence in range(len(bounds) - 1):
         stop = bounds[sentence + 1]
         for start in range(bounds[sentence], stop):
@@ -106,7 +110,11 @@ def _match(
                     if child >= 0:
                         _record(values, lengths, endings, child, start, token + 1)
                         if token + 1 < stop:
-                            open_paths[pending], open_nodes[pending], open_tokens[pending] = child_path, child, token + 1
+                            open_paths[pending], open_nodes[pending], open_tokens[pending] = (
+                                child_path,
+                                child,
+                                token + 1,
+                            )
                             pending += 1
                     if not bits:
                         break
@@ -123,7 +131,9 @@ def _record(values: Array, lengths: Array, endings: Array, node: int, start: int
         value = endings[node, layer]
         if value < 0 or (values[layer, start] >= 0 and not lengths[layer, start]):
             continue
-        if stop - start > lengths[layer, start] or (stop - start == lengths[layer, start] and value > values[layer, start]):
+        if stop - start > lengths[layer, start] or (
+            stop - start == lengths[layer, start] and value > values[layer, start]
+        ):
             lengths[layer, start] = stop - start
             for token in range(start, stop):
                 values[layer, token] = value

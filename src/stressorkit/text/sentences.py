@@ -64,18 +64,19 @@ def _without_padding(tokens: Tokens) -> Array:
 @jit
 def _find_openings(starts: Array, ends: Array, shapes: Array, gaps: Array, marks: Array, roles: Array) -> Array:
     opens = np.zeros(len(starts), np.bool_)
-    first, line_start = 0, 0
+    first, line = 0, 0
     for token in range(len(starts)):
         if gaps[token] == NEW_NOTE or token - first >= LONGEST_SENTENCE:
             opens[token] = True
         elif marks[token - 1] and _follows_full_stop(token, first, ends, starts, shapes, gaps, marks, roles):
             opens[token] = True
         elif gaps[token] >= WIDE:
-            opens[token] = _opens_line(token, ends[token - 1] - line_start < _SHORT_LINE, shapes, gaps, marks, roles)
+            is_short = ends[token - 1] - starts[line] < _SHORT_LINE
+            opens[token] = _opens_line(token, line, is_short, shapes, gaps, marks, roles)
         if opens[token]:
             first = token
         if gaps[token] >= NEW_LINE or (gaps[token] == WIDE and opens[token] and marks[token - 1] != FULL_STOP):
-            line_start = starts[token]
+            line = token
     return opens
 
 
@@ -101,7 +102,9 @@ def _follows_full_stop(
 
 
 @jit
-def _opens_line(token: int, after_short_line: bool, shapes: Array, gaps: Array, marks: Array, roles: Array) -> bool:
+def _opens_line(
+    token: int, line: int, after_short_line: bool, shapes: Array, gaps: Array, marks: Array, roles: Array
+) -> bool:
     """Whether what follows a line end or a wide gap is new, rather than the rest of a wrapped line or an answer."""
     previous = marks[token - 1]
     if _opens_item(token, shapes, gaps, marks):
@@ -123,6 +126,8 @@ def _opens_line(token: int, after_short_line: bool, shapes: Array, gaps: Array, 
         return False
     if gaps[token] == WIDE:
         return shapes[token] == TITLE_CASE and previous not in _CLOSERS
+    if shapes[token] == LOWER_CASE:  # a new item only in a list that is all typed so
+        return after_short_line and shapes[line] == LOWER_CASE
     return shapes[token] == TITLE_CASE or after_short_line
 
 

@@ -40,7 +40,7 @@ class CrfTrainer:
 
     def _channels(self, batch: Batch) -> Iterator[tuple[Channel, Array]]:
         for channel in channels(batch, self._settings.stages, self._vectors):
-            yield channel, channel.keys[batch.words.of_token] if channel.per_word else channel.keys
+            yield channel, channel.token_keys(batch)
 
     def attributes(self, batch: Batch, chosen: Array, rng: np.random.Generator | None = None) -> Iterator[Sentence]:
         """The attributes of the flagged sentences. With ``rng``, some lexicon matches and words are hidden."""

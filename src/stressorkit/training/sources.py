@@ -15,7 +15,9 @@ def bundled_notes(part: str = "training") -> list[LabelledNote]:
     return read_corpus([CORPORA / part])
 
 
-def rule_files(lexicons: Path | None = None, patterns: Path | None = None, *, from_scratch: bool = False) -> list[RuleFile]:
+def rule_files(
+    lexicons: Path | None = None, patterns: Path | None = None, *, from_scratch: bool = False
+) -> list[RuleFile]:
     """The bundled rules, and after them a site's, which so take precedence."""
     bundled = read_rule_files(LEXICONS, "lexicons") + read_rule_files(PATTERNS, "patterns")
     files = [file for file in bundled if not from_scratch or file.name in LANGUAGE_FILES]

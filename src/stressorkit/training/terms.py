@@ -45,7 +45,10 @@ def site_terms(site: Sequence[LabelledNote], others: Sequence[LabelledNote], lan
     """The site's phrases that no lexicon holds and that are labelled wherever they occur. They overrule both tiers."""
     terms = _terms_of(site)
     known = language.read([phrase for _, phrase in terms])
-    is_listed = {name: np.bincount(known.tokens.notes[known.layers[name].covered], minlength=len(terms)) for name in (*TAGGED, CONCEPT)}
+    is_listed = {
+        name: np.bincount(known.tokens.notes[known.layers[name].covered], minlength=len(terms))
+        for name in (*TAGGED, CONCEPT)
+    }
     sizes = np.bincount(known.tokens.notes, minlength=len(terms))
     terms = {
         term: kind
@@ -63,4 +66,6 @@ def site_terms(site: Sequence[LabelledNote], others: Sequence[LabelledNote], lan
             np.add.at(seen, layer.rules[found.first], 1)
             np.add.at(labelled, layer.rules[found.first], found.overlaps(example.spans[example.spans.within(category)]))
     is_reliable = (seen > 0) & (labelled >= _RELIABLE * seen)
-    return _lexicon({term: kind for (term, kind), ok in zip(terms.items(), is_reliable, strict=True) if ok}, ALWAYS, local=True)
+    return _lexicon(
+        {term: kind for (term, kind), ok in zip(terms.items(), is_reliable, strict=True) if ok}, ALWAYS, local=True
+    )

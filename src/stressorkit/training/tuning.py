@@ -78,7 +78,10 @@ def calibrate(model: Model, notes: Sequence[LabelledNote]) -> Model:
         for category in TAGGED:
             scores, truths = np.array([(one.score, ok) for one, ok in spans if one.category == category]).T
             fitted = LogisticRegression(C=100).fit(log_odds(scores)[:, None], truths)
-            calibration[f"{annotator.tier}/{category}"] = [round(fitted.coef_.item(), 4), round(fitted.intercept_.item(), 4)]
+            calibration[f"{annotator.tier}/{category}"] = [
+                round(fitted.coef_.item(), 4),
+                round(fitted.intercept_.item(), 4),
+            ]
     return replace(model, calibration=calibration)
 
 

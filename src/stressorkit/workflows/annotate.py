@@ -15,7 +15,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats.files import PathLike, as_paths, check_output
 from stressorkit.formats.notes import NoteOptions, NoteReader
 from stressorkit.formats.runs import RunWriter, check_run_folder, note_rows, open_run
-from stressorkit.formats.sources import Inputs, fingerprint
+from stressorkit.formats.sources import fingerprint
 from stressorkit.formats.tables import WRITABLE, check_suffix, write_table
 from stressorkit.progress import Progress, quiet
 
@@ -62,7 +62,7 @@ def annotate(
     command: ``keep``, ``encoding``, ``date_format``, ``text_column`` and so on.
     """
     options, target = NoteOptions(**note_options), None if output is None else Path(output)
-    inputs = Inputs(as_paths(notes), options.encoding)
+    inputs = options.inputs(as_paths(notes))
     side_files = {name: Path(path) for name, path in {"vocabulary": vocabulary, "ignore": ignore}.items() if path}
     is_run = _check_target(target, [*inputs.files(), *side_files.values()])
     if options.keep and not is_run and (target or sink):
@@ -78,7 +78,7 @@ def annotate(
         survey = reader.survey(lambda count: progress("Checking the notes", count))
         result = Annotation(
             note_count=survey.notes,
-            skipped_files=[*map(str, inputs.skipped), *survey.skipped],
+            skipped_files=list(map(str, inputs.skipped)),
             rows_in_error=survey.in_error,
             model_digest=annotator.model.digest,
             tier=annotator.tier,

@@ -43,7 +43,9 @@ def associate(
 
     if run:
         if given := [name for name, value in options.items() if value and name != "workers"]:
-            raise InputError(f"{run.folder} is already annotated, so --{given[0].replace('_', '-')} has no effect on it.")
+            raise InputError(
+                f"{run.folder} is already annotated, so --{given[0].replace('_', '-')} has no effect on it."
+            )
         notes, mentions, record = run.notes().collect(), run.mentions(), run.record
         made = record["package_version"], record["options"]["tier"], record["model_digest"]
     else:
@@ -57,7 +59,9 @@ def associate(
     notes = notes.select("note_id", "patient_id", "date", "characters", *(_kept(notes, name) for name in kept))
     if known is not None:
         if notes["patient_id"].is_in(known["patient_id"].implode()).sum() * 2 < len(notes):
-            raise InputError(f"Most notes' patient ids are not in {patients}. Check that both use the same ids and zeros.")
+            raise InputError(
+                f"Most notes' patient ids are not in {patients}. Check that both use the same ids and zeros."
+            )
         notes = notes.join(known, on="patient_id", how="left", maintain_order="left")
     result = analyse(build_units(notes, mentions, design), design)
     if target:
@@ -76,7 +80,10 @@ def _kept(notes: pl.DataFrame, name: str) -> pl.Series:
 
 def _read_patients(path: Path, names: list[str]) -> pl.DataFrame:
     """The patients' ids, and those of the columns that the table has."""
-    columns = {"patient_id": Column((*PATIENT_NAMES, "id")), **{covariate(name): Column((name,), False) for name in names}}
+    columns = {
+        "patient_id": Column((*PATIENT_NAMES, "id")),
+        **{covariate(name): Column((name,), False) for name in names},
+    }
     table = read_table(path, columns)
     if len(repeated := table.drop_nulls("patient_id").filter(~pl.col("patient_id").is_first_distinct())):
         raise InputError(f"{path}, row {repeated['row'][0]}: the patient is repeated. Give each patient one row.")

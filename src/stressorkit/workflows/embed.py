@@ -9,7 +9,6 @@ from typing import Any
 from stressorkit.errors import InputError
 from stressorkit.formats.files import PathLike, as_paths, check_output, whole_file
 from stressorkit.formats.notes import NoteOptions, NoteReader
-from stressorkit.formats.sources import Inputs
 from stressorkit.formats.word2vec import is_binary
 from stressorkit.model import language_of
 from stressorkit.progress import Progress, quiet
@@ -50,7 +49,7 @@ def embed(
     from gensim.models import Word2Vec
 
     options, target = NoteOptions(**note_options), Path(output)
-    inputs = Inputs(as_paths(notes), options.encoding)
+    inputs = options.inputs(as_paths(notes))
     check_output(target, inputs.files())
     reader = NoteReader(inputs.sources, options)
     sentences = _Sentences(reader, reader.survey().notes, progress)

@@ -29,7 +29,10 @@ def review(run: PathLike, output: PathLike, *, sample: int = 100, seed: int = 0)
     mentions = source.mentions().filter(pl.col("category") != CONCEPT)
     positive = mentions.filter(pl.col("assertion").fill_null(POSITIVE) == POSITIVE)
     ids = source.notes().select("note_id")
-    strata = [ids.join(positive, on="note_id", how=how, maintain_order="left").collect()["note_id"] for how in ("semi", "anti")]
+    strata = [
+        ids.join(positive, on="note_id", how=how, maintain_order="left").collect()["note_id"]
+        for how in ("semi", "anti")
+    ]
     if not sum(map(len, strata)):
         raise InputError(f"The run {source.folder} holds no note.")
 
@@ -41,7 +44,9 @@ def review(run: PathLike, output: PathLike, *, sample: int = 100, seed: int = 0)
     notes = {note.note_id: note for note in source.labelled_notes(stratum_of)}
 
     spaced = pl.col("sentence").str.replace_all(r"\s+", " ")
-    sentences = positive.group_by(spaced).agg(notes=pl.col("note_id").n_unique(), suicide=(pl.col("category") == SUICIDE).any())
+    sentences = positive.group_by(spaced).agg(
+        notes=pl.col("note_id").n_unique(), suicide=(pl.col("category") == SUICIDE).any()
+    )
     write_review(
         target,
         [(notes[note_id], stratum) for note_id, stratum in stratum_of.items()],

@@ -73,6 +73,7 @@ def train(
 
     f1 = None
     if folds is not None:
+
         def fit(notes: list[LabelledNote], candidate: Settings) -> Model:
             return _first_tier(notes, bundled if own else [], rules, signs, candidate, quiet)
 

@@ -69,7 +69,9 @@ def _label_of(place: str, name: str, value: str | None) -> dict[str, str]:
         return {"assertion" if name == "assertion" else "temporality": value}
     if not value and name in (*ASSERTIONS, *TEMPORALITIES):
         return {"assertion" if name in ASSERTIONS else "temporality": name}
-    raise InputError(f"{place}: the attribute '{name}' is unknown. Use Assertion, Temporality or a flag such as Negated.")
+    raise InputError(
+        f"{place}: the attribute '{name}' is unknown. Use Assertion, Temporality or a flag such as Negated."
+    )
 
 
 def write_brat(folder: Path, notes: Iterable[LabelledNote]) -> None:

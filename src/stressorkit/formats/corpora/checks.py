@@ -64,7 +64,9 @@ class MentionCollector:
 def _known(place: str, value: Any, names: Collection[str], what: str, remedy: str = "") -> str | None:
     if value is None or value == "":
         return None
-    matching = [name for name in names if name == value] or [name for name in names if name.lower() == str(value).lower()]
+    matching = [name for name in names if name == value] or [
+        name for name in names if name.lower() == str(value).lower()
+    ]
     if not matching:
         # A label is shown only if it cannot be a piece of the note.
         shown = f"'{value}'" if str(value).isidentifier() else "a label"

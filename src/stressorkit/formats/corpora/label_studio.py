@@ -37,7 +37,9 @@ def read_label_studio(path: Path, any_type: bool) -> Iterator[LabelledNote]:
                     collector.add(place, *_offsets(collector.text, labels), labels)
                 yield collector.note(data.get("note_id", task.get("id", number)), data.get("patient_id"))
         except (KeyError, TypeError, AttributeError, IndexError):
-            raise InputError(f"{place}: it lacks data.text or a well-formed result. Export the format 'JSON'.") from None
+            raise InputError(
+                f"{place}: it lacks data.text or a well-formed result. Export the format 'JSON'."
+            ) from None
 
 
 def _regions(results: list[dict[str, Any]], place: str) -> Iterable[dict[str, Any]]:
@@ -89,7 +91,11 @@ def _results(note: LabelledNote) -> Iterator[dict[str, Any]]:
     for number, mention in enumerate(note.mentions, 1):
         span = {"start": mention.start, "end": mention.end, "text": mention.text}
         shared = {"id": f"m{number}", "to_name": "text"}
-        yield shared | {"from_name": "label", "type": "labels", "value": span | {"labels": [mention.type or mention.category]}}
+        yield shared | {
+            "from_name": "label",
+            "type": "labels",
+            "value": span | {"labels": [mention.type or mention.category]},
+        }
         for name in _CHOICES:
             if choice := getattr(mention, name):
                 yield shared | {"from_name": name, "type": "choices", "value": span | {"choices": [choice]}}

@@ -12,12 +12,15 @@ from stressorkit.training.encoder.variations import Phrase, recombine, reword
 
 STUDENT = "sentence-transformers/all-MiniLM-L6-v2"
 TEACHER = "FacebookAI/roberta-large"
+LAYERS, VARIATIONS, EPOCHS = 4, 1_400_000, 2
 
 
 def fine_tuned(name: str, lessons: Sequence[Lesson], epochs: int, rate: float, seed: int, progress: Progress) -> Tagger:
     torch.manual_seed(seed)
     tagger = Tagger.pretrained(name)
-    tagger.learn(lessons, label_loss, epochs=epochs, rate=rate, batch_size=128, rng=random.Random(seed), progress=progress)
+    tagger.learn(
+        lessons, label_loss, epochs=epochs, rate=rate, batch_size=128, rng=random.Random(seed), progress=progress
+    )
     return tagger
 
 

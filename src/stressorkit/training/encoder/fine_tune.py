@@ -16,7 +16,12 @@ _LEAST_REPLAY = 200
 
 
 def fine_tune(
-    encoder: Encoder, site: Sequence[Lesson], bundled: Sequence[Lesson], learned_from: str, seed: int, progress: Progress
+    encoder: Encoder,
+    site: Sequence[Lesson],
+    bundled: Sequence[Lesson],
+    learned_from: str,
+    seed: int,
+    progress: Progress,
 ) -> Encoder:
     """The site's sentences are mixed with as many bundled ones, so that the encoder keeps what it knew."""
     torch.manual_seed(seed)

@@ -22,7 +22,9 @@ def sample_lessons(lessons: Sequence[Lesson], size: int, rng: random.Random) -> 
     return [lesson for kind in kinds for lesson in rng.sample(kind, min(size, len(kind)))]
 
 
-def refit_heads(encoder: Encoder, site: Sequence[Lesson], bundled: Sequence[Lesson], seed: int, progress: Progress) -> Encoder:
+def refit_heads(
+    encoder: Encoder, site: Sequence[Lesson], bundled: Sequence[Lesson], seed: int, progress: Progress
+) -> Encoder:
     """Learn the site's labels, while saying of the bundled sentences what the encoder said before."""
     rng = random.Random(seed)
     site, bundled = sample_lessons(site, _MOST_SENTENCES, rng), sample_lessons(bundled, _MOST_SENTENCES, rng)
@@ -38,8 +40,12 @@ def refit_heads(encoder: Encoder, site: Sequence[Lesson], bundled: Sequence[Less
     for labels, head in zip(targets.T, HEADS, strict=True):
         rows, old = np.flatnonzero(labels != UNLABELLED), encoder.heads[:, COLUMNS[head]]
         features = hidden if len(rows) == len(hidden) else hidden[rows]
-        wanted = np.where(is_site[rows, None], np.eye(old.shape[1], dtype=np.float32)[labels[rows]], softmax(features @ old))
-        heads[:, COLUMNS[head]] = _fit(features, wanted, np.where(is_site[rows], _SITE_WEIGHT, 1).astype(np.float32), old)
+        wanted = np.where(
+            is_site[rows, None], np.eye(old.shape[1], dtype=np.float32)[labels[rows]], softmax(features @ old)
+        )
+        heads[:, COLUMNS[head]] = _fit(
+            features, wanted, np.where(is_site[rows], _SITE_WEIGHT, 1).astype(np.float32), old
+        )
     return replace(encoder, heads=heads)
 
 

@@ -49,7 +49,9 @@ class _Graph:
         name = f"{module}.weight"
         matrix, scale = self.quantized(name, _WEIGHT_RANGE)
         weights = self.constant(name, matrix.T), self.constant(f"{name}.scale", scale)
-        return self.node("DynamicQuantizeMatMul", values, *weights, "", self.constant(f"{module}.bias"), domain=_RUNTIME)
+        return self.node(
+            "DynamicQuantizeMatMul", values, *weights, "", self.constant(f"{module}.bias"), domain=_RUNTIME
+        )
 
     def normalized_sum(self, module: str, first: str, second: str, epsilon: float) -> str:
         weights = self.constant(f"{module}.weight"), self.constant(f"{module}.bias")
@@ -104,5 +106,7 @@ def from_encoder(encoder: Encoder) -> Tagger:
         state[name] = torch.tensor(values.T if name.startswith("encoder") else values)
     backbone.load_state_dict(state)
     tagger = Tagger(backbone, Tokenizer.from_str(encoder.tokenizer))
-    tagger.heads.load_state_dict({"weight": torch.tensor(encoder.heads[:-1].T), "bias": torch.tensor(encoder.heads[-1])})
+    tagger.heads.load_state_dict(
+        {"weight": torch.tensor(encoder.heads[:-1].T), "bias": torch.tensor(encoder.heads[-1])}
+    )
     return tagger

@@ -86,7 +86,10 @@ class Tagger(nn.Module):
     ) -> None:
         passages = [passage for passage, _ in lessons]
         steps = epochs * math.ceil(len(lessons) / batch_size)
-        groups = [{"params": self.backbone.parameters(), "lr": rate}, {"params": self.heads.parameters(), "lr": 5 * rate}]
+        groups = [
+            {"params": self.backbone.parameters(), "lr": rate},
+            {"params": self.heads.parameters(), "lr": 5 * rate},
+        ]
         optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda at: min(16 * (at + 1), steps - at) / steps)
         self.train()
@@ -137,6 +140,8 @@ def imitation_loss(logits: Tensor, teacher: Tensor) -> Tensor:
         wanted = (teacher[:, columns].float() / _TEMPERATURE).softmax(dim=1)
         per_word = nn.functional.cross_entropy(logits[:, columns] / _TEMPERATURE, wanted, reduction="none")
         if name != "tag":
-            per_word = per_word * _LABEL_WEIGHT * (1 - teacher[:, COLUMNS[category, "tag"]].float().softmax(dim=1)[:, 0])
+            per_word = (
+                per_word * _LABEL_WEIGHT * (1 - teacher[:, COLUMNS[category, "tag"]].float().softmax(dim=1)[:, 0])
+            )
         losses.append(per_word.sum())
     return torch.stack(losses).sum() * _TEMPERATURE

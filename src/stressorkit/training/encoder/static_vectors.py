@@ -13,7 +13,7 @@ _RAREST = 3  # a rarer word of the corpus may be a misspelling, which must stay 
 
 
 def distil_vectors(encoder_name: str, texts: Iterable[str], terms: Iterable[str]) -> SignVectors:
-    """Encode each word alone, and keep the main components. The words are the encoder's, the corpus's and the terms'."""
+    """Encode each word of the encoder, the texts and the terms alone, and keep the main components."""
     import torch
     from sklearn.decomposition import PCA
     from transformers import AutoModel, AutoTokenizer

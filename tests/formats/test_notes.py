@@ -1,0 +1,122 @@
+import base64
+import gzip
+import io
+from datetime import date, datetime
+
+import polars as pl
+import pytest
+
+from stressorkit import InputError
+from stressorkit.formats import limits, notes
+from stressorkit.formats.notes import NoteOptions, NoteReader
+
+CLEAN = [("007", "p1", date(2024, 1, 15), 'Says "no",\r\nthen; yes'), ("008", None, date(2024, 2, 3), "")]
+QUOTED = '"Says ""no"",\r\nthen; yes"'
+CSV = f"note_id,patient_id,date,text\n007,p1,2024-01-15,{QUOTED}\n008,,2024-02-03,\n"
+SECRET = "hears voices"
+
+
+def read(*paths, **options):
+    settings = NoteOptions(**options)
+    reader = NoteReader(settings.inputs(paths).sources, settings)
+    reader.survey()
+    return [row for part in reader.parts() for row in part.rows()]
+
+
+def table_bytes(method):
+    content = io.BytesIO()
+    getattr(pl.DataFrame(CLEAN, ["NOTE_ID", "person_id", "note_date", "note_text"], orient="row"), method)(content)
+    return content.getvalue()
+
+
+def document(note_id, text, **fields):
+    attachment = {"contentType": "text/plain; charset=utf-8", "data": base64.b64encode(text.encode()).decode()}
+    return {"resourceType": "DocumentReference", "id": note_id, "content": [{"attachment": attachment}], **fields}
+
+
+FILES = {
+    "clean.csv": CSV,
+    "zipped.CSV.gz": gzip.compress(CSV.encode()),
+    "excel.csv": "\ufeffNotes;;;\r\n\r\nNOTE ID;PAT_ID;Date;Text\r\n"
+    f"007;p1;15.01.2024;{QUOTED}\r\n;;;\r\n008;;03.02.2024;",
+    "american.tsv": f"text\tid\tsubject_id\tcharttime\n{QUOTED}\t007\tp1\t1/15/24 3:05 PM\n\t008\t\t2/3/24 0:00\n",
+    "named.csv": CSV.replace("2024-01-15", '"Jan 15, 2024"').replace("2024-02-03", "03FEB2024"),
+    "omop.parquet": table_bytes("write_parquet"),
+    "omop.jsonl": table_bytes("write_ndjson"),
+    "omop.xlsx": table_bytes("write_excel"),
+    "epic.csv": 'NOTE_ID,PAT_ID,CONTACT_DATE,LINE,NOTE_TEXT\n007,p1,2024-01-15,10,"n; yes"\n008,,20240203,1,\n'
+    '007,p1,2024-01-15,2,"Says ""no"",\r\nthe"\n',
+    "bulk.ndjson": [
+        document("007", CLEAN[0][3], subject={"reference": "Patient/p1"}, date="2024-01-15T23:00:00-05:00"),
+        document("bad", "wrong chart", status="entered-in-error"),
+        document("008", "", status="superseded", context={"period": {"start": "2024-02-03"}}, date="2025-01-01"),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_form_of_a_table_reads_the_same(write, name):
+    assert read(write(name, FILES[name])) == CLEAN
+
+
+def test_a_folder_gives_paths_as_ids_and_skips_what_holds_no_notes(write):
+    write("all/2024/a.b.txt", "one\r\ntwo")
+    write("all/PERSON.csv", "person_id,year\n1,1950\n")
+    write("all/Patient.ndjson", [{"resourceType": "Patient", "id": "1", "text": {"div": "x"}}])
+    assert read(write("all/scan.pdf", b"%PDF-").parent) == [("2024/a.b", None, None, "one\r\ntwo")]
+
+
+def test_numeric_ids_and_timestamps(tmp_path):
+    frame = pl.DataFrame({"id": [1], "mrn": [20.0], "date": [datetime(2020, 5, 6, 7)], "text": [None], "age": [40]})
+    frame.write_parquet(tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet", keep=["AGE"]) == [("1", "20", date(2020, 5, 6), "", "40")]
+
+
+def test_options_settle_names_dates_and_encoding(write):
+    path = write("a.csv", "key,seen,story\nk,01/02/2024,café\n".encode("cp1252"))
+    options = {"id_column": "key", "date_column": "seen", "text_column": "story", "date_format": "%d/%m/%Y"}
+    assert read(path, encoding="cp1252", **options) == [("k", None, date(2024, 2, 1), "café")]
+
+
+def test_half_an_emoji_keeps_its_place(write):
+    assert read(write("a.jsonl", '{"text": "a\\ud83db"}'))[0][3] == "a\ufffdb"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", f'id,text\n1,ok\n2,"{SECRET}\n3,"more"\n', "row 3: a quote"),
+        ("a.csv", f"id,text\n1,{SECRET}, badly\n", "row 2: it has 3 cells"),
+        ("a.csv", f"id,text\n1,ok\n1,{SECRET}\n", "row 3: the note id '1' is repeated"),
+        ("a.csv", f"id,text\n,{SECRET}\n", "row 2: the note id is empty"),
+        ("a.csv", f"id,line,text\n1,1,ok\n1,1,{SECRET}\n", "row 3: line 1 of note '1' is repeated"),
+        ("a.csv", "id,mrn,line,text\n1,a,1,x\n1,b,2,y\n", "different patients"),
+        ("a.csv", "id,text\n1,{\\rtf1 " + SECRET + "}\n", "row 2: the note is RTF"),
+        ("a.csv", f"date,text\n01/02/2024,{SECRET}\n", "row 2: the date could be day-first or month-first"),
+        ("a.csv", "date,text\n13/02/2024,a\n02/13/2024,b\n", "mixes day-first and month-first"),
+        ("a.csv", f"date,text\n{SECRET},a\n", "row 2: the date cannot be read"),
+        ("a.csv", f"1,{SECRET}\n", "no 'text' column"),
+        ("a.csv", "id,story\n1,x\n", "Its columns are: id, story. Name it with --text-column"),
+        ("a.csv.gz", gzip.compress(f"text\n{SECRET}\n".encode())[:-9], "not a whole gzip"),
+        ("a.jsonl", f'{{"text": "ok"}}\n{{"text": "{SECRET}', "line 2: not a JSON object"),
+        ("a.jsonl", [{"text": "ok"}, {"story": SECRET}], "line 2, has no 'text' column"),
+        ("a.ndjson", [document("1", "") | {"content": [{"attachment": {"url": "x"}}]}], "no attachment holds text"),
+        ("a.parquet", SECRET, "not a whole Parquet file"),
+        ("a.xlsx", SECRET, "not a whole xlsx file"),
+        ("a.txt", f"{SECRET} café".encode("cp1252"), "--encoding"),
+        ("a.txt", f"{SECRET}\0\1", "binary"),
+    ],
+)
+def test_bad_input_names_the_place_and_quotes_no_text(write, name, content, message):
+    with pytest.raises(InputError) as error:
+        read(write(name, content))
+    assert name in str(error.value)
+    assert message in str(error.value)
+    assert SECRET not in str(error.value)
+
+
+def test_an_overlong_note_is_refused_by_id(write, monkeypatch):
+    for module in (notes, limits):
+        monkeypatch.setattr(module, "LONGEST_NOTE", 10)
+    with pytest.raises(InputError, match="note 'big' has 11 characters"):
+        read(write("a.csv", "id,text\nbig,elevenchars\n"))

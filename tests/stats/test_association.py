@@ -1,0 +1,98 @@
+"""Each statistic against its textbook formula, or against scikit-learn."""
+
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from stressorkit.mention import STRESSOR_TYPES
+from stressorkit.stats.association import ALL_STRATA, CELLS, analyse
+from stressorkit.stats.units import OUTCOME, Design, Units, covariate
+
+Z = 1.959963984540054
+
+
+def random_units(seed, size=150):
+    rng = np.random.default_rng(seed)
+    outcome = rng.random(size) < 0.4
+    rates = dict(zip(STRESSOR_TYPES, np.linspace(0, 1, 14) ** 2 * 0.5, strict=True))
+    flags = {name: rng.random(size) < rate * (1 + outcome * rng.random() / 2) for name, rate in rates.items()}
+    columns = {OUTCOME: outcome, "text": rng.normal(8, 1, size), covariate("site"): rng.choice(["a", "b", "c"], size)}
+    return Units("patient", pl.DataFrame(flags | columns), ["text"])
+
+
+def fisher(a, b, c, d):
+    ways = [math.comb(a + b, k) * math.comb(c + d, a + c - k) for k in range(a + c + 1)]
+    return sum(way for way in ways if way <= ways[a]) / sum(ways)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_crude_statistics(seed):
+    units = random_units(seed)
+    rows = analyse(units, Design()).table.to_dicts()
+    tested = sorted(row["p"] for row in rows if row["p"] is not None)
+    assert 0 < len(tested) < 14
+    for row in rows:
+        a, b, c, d = cells = [row[cell] for cell in CELLS]
+        assert (a, a + b) == (len(units.table.filter(row["type"], OUTCOME)), units.table[row["type"]].sum())
+        expected = dict.fromkeys(("chi2", "p", "q", "odds_ratio", "ci_low", "ci_high", "fisher_p"))
+        if a + b:
+            expected["fisher_p"] = fisher(*cells)
+        if min(cells) >= 8:
+            chi2 = sum(cells) * (a * d - b * c) ** 2 / ((a + b) * (c + d) * (a + c) * (b + d))
+            q = min(p * len(tested) / rank for rank, p in enumerate(tested, 1) if p >= row["p"])
+            expected |= {"chi2": chi2, "p": math.erfc(math.sqrt(chi2 / 2)), "q": q}
+        if min(cells):
+            ratio, spread = a * d / (b * c), math.exp(Z * math.sqrt(sum(1 / cell for cell in cells)))
+            expected |= {"odds_ratio": ratio, "ci_low": ratio / spread, "ci_high": ratio * spread}
+        assert {name: row[name] for name in expected} == pytest.approx(expected)
+        assert (row["adjusted_odds_ratio"] is None) == (min(cells) == 0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_adjusted_odds_ratio(seed):
+    units = random_units(seed)
+    table, site = units.table, units.table[covariate("site")]
+    row = analyse(units, Design(adjust=["site"])).table.row(-1, named=True)
+    design = np.column_stack([table["Other"], table["text"], site == "b", site == "c", np.ones(len(table))])
+    fit = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-10).fit(
+        design, table[OUTCOME]
+    )
+    risk = fit.predict_proba(design)[:, 1]
+    error = np.sqrt(np.linalg.inv(design.T * risk * (1 - risk) @ design)[0, 0])
+    ours = [row[f"adjusted_{name}"] for name in ("ci_low", "odds_ratio", "ci_high")]
+    assert ours == pytest.approx(np.exp(fit.coef_[0, 0] + np.array([-Z, 0, Z]) * error), rel=1e-4)
+
+
+def test_separation_gives_no_adjusted_ratio():
+    units = random_units(0)
+    units.table = units.table.with_columns(text=pl.col("text") + 50 * pl.col(OUTCOME))
+    assert analyse(units, Design()).table["adjusted_odds_ratio"].is_null().all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_mantel_haenszel(seed):
+    rows = analyse(random_units(seed), Design(by="site", min_cell=0)).table.filter(type="Other")
+    a, b, c, d = rows.filter(pl.col("stratum") != ALL_STRATA).select(CELLS).to_numpy().T
+    n = a + b + c + d
+    chi2 = (a - (a + b) * (a + c) / n).sum() ** 2 / ((a + b) * (c + d) * (a + c) * (b + d) / n**2 / (n - 1)).sum()
+    r, s, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
+    variance = (p * r).sum() / r.sum() ** 2 + (p * s + q * r).sum() / r.sum() / s.sum() + (q * s).sum() / s.sum() ** 2
+    ratio = r.sum() / s.sum()
+    summary = rows.filter(stratum=ALL_STRATA).select("chi2", "odds_ratio", "ci_high").row(0)
+    assert summary == pytest.approx((chi2, ratio, ratio * np.exp(Z * np.sqrt(variance / 2))))
+
+
+@pytest.mark.parametrize("by", [None, "site"])
+def test_suppression_leaves_no_way_back_to_a_small_count(by):
+    units = random_units(0, 600)
+    full, shown = (analyse(units, Design(by=by, suppress=least)).table for least in (None, 11))
+    is_small = full.select(pl.any_horizontal(pl.col(CELLS).is_between(1, 10))).to_series()
+    assert is_small.any()
+    assert shown["both"].is_not_null().any()
+    hidden = shown.filter(
+        is_small | (full["type"].is_in(full.filter(is_small)["type"].to_list()) & (full[:, 0] == ALL_STRATA))
+    )
+    assert all(column.is_null().all() for column in hidden.select(pl.selectors.numeric()))

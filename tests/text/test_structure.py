@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from stressorkit.text import forms
+from stressorkit.text.sentences import LONGEST_SENTENCE
+
+ANSWERS = {0: None, forms.YES: "yes", forms.NO: "no", forms.BLANK: "blank"}
+
+
+def token_at(batch, text, word):
+    return np.searchsorted(batch.tokens.starts, [text.index(word)])
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Seen by Dr. X today. |Takes 2.5 mg b.i.d. with food.",
+        'She said "I give up." |Then she left.',
+        "Denies pain.|Sleeps well.",
+        "He attributes the worsening of his sleep to a great deal of work\nstress in the spring.",
+        "Mood: low\n|Sleep: poor",
+        "Mood: low  |Sleep: poor",
+        "Suicidal ideation:\nDenied",
+        "Suicidal ideation:\n|Insight: fair",
+        "Any thoughts of death? No\n|Any plan? No",
+        "Any thoughts of death?\n[ ] Yes\n[x] No",
+        "Stressors:\n|- rent\n|- 2 jobs\n|1. Divorce",
+    ],
+)
+def test_sentences(language, marked):
+    batch = language.read([marked.replace("|", "")])
+    bounds = batch.sentences.bounds
+    assert batch.tokens.slices(bounds[:-1], bounds[1:]) == [sentence.strip() for sentence in marked.split("|")]
+
+
+def test_text_without_an_end_is_cut(language):
+    assert np.diff(language.read(["word " * 1000]).sentences.bounds).max() == LONGEST_SENTENCE
+
+
+@pytest.mark.parametrize(
+    ("text", "section"),
+    [
+        ("Lives here.", None),
+        ("FHx: Mother is well. Uncle lives here.", "family history"),
+        ("Social History\nLives here.", "social history"),
+        ("FAMILY HISTORY:\nMother: lives here", "family history"),
+        ("FAMILY HISTORY: None. HOBBIES AND SPORTS: Plays here.", "hobbies and sports"),
+        ("AXIS IV:  1. Debt.  2. Moving here.", "stressors"),
+    ],
+)
+def test_sections(language, text, section):
+    batch = language.read([text])
+    assert batch.section_names(token_at(batch, text, "here")) == [section]
+
+
+def test_a_section_ends_with_its_note(language):
+    batch = language.read(["FAMILY HISTORY: None.", "Well."])
+    assert batch.section_names(np.array([len(batch.tokens) - 1])) == [None]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Homeless: No", "no"),
+        ("Homeless:\nYes", "yes"),
+        ("Homeless: denies  Employed: yes", "no"),
+        ("Employed: yes; Homeless: no; Smokes: yes", "no"),
+        ("Are you Homeless at present? No", "no"),
+        ("Homeless: [ ] Yes [x] No", "no"),
+        ("Homeless? Yes [x] No [ ]", "yes"),
+        ("Homeless: [ ] Yes [ ] No", "blank"),
+        ("[x] Employed [ ] Homeless", "no"),
+        ("Employed [ ] Homeless [x]", "yes"),
+        ("☒ Homeless ☐ Employed", "yes"),
+        ("Homeless: ***", "blank"),
+        ("Homeless: {Yes/No}", "blank"),
+        ("Homeless:\nEmployed: yes", "blank"),
+        ("Homeless: no longer has a tent", None),
+        ("Reports being Homeless, pain: none", None),
+        ("[x] Denies being Homeless", None),
+        ("Homeless?", None),
+        ("Complaint: Homeless Allergies: none", None),
+    ],
+)
+def test_only_a_clear_answer_is_certain(language, text, answer):
+    batch = language.read([text])
+    token = token_at(batch, text, "Homeless")[0]
+    assert ANSWERS[batch.answers.of_token[token] * batch.answers.certain[token]] == answer

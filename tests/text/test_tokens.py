@@ -1,0 +1,78 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stressorkit.text.chunks import ChunkSplitter, spacy_tokenizer
+from stressorkit.text.tokens import tokenize
+
+SPACY = spacy_tokenizer()
+PIECES = [
+    "si",
+    "Can't",
+    "pt",
+    "'s",
+    "'",
+    "2.5",
+    "x2",
+    "é",
+    "😀",
+    " ",
+    " ",
+    "\n",
+    ".",
+    ",",
+    "/",
+    "-",
+    "(",
+    ")",
+    "_",
+    "I'm",
+]
+
+
+def ours(text):
+    tokens = tokenize([text])
+    return [text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)]
+
+
+def spacys(text):
+    return [text[token.idx : token.idx + len(token)] for token in SPACY(text.lower()) if not token.text.isspace()]
+
+
+def test_corpus_is_split_as_spacy_splits_it(calibration_notes):
+    for note in calibration_notes:
+        text = note.text.encode("ascii", "ignore").decode()
+        assert ours(text) == spacys(text)
+
+
+@given(st.lists(st.sampled_from([piece for piece in PIECES if piece not in ("'", "'s")]), max_size=20).map("".join))
+def test_random_text_is_split_as_spacy_splits_it(text):
+    assert ours(text) == spacys(text)
+
+
+@given(st.lists(st.text() | st.lists(st.sampled_from(PIECES)).map("".join), max_size=4))
+def test_tokens_hold_all_but_white_space_and_stay_in_their_note(notes):
+    tokens = tokenize(notes)
+    for index, note in enumerate(notes):
+        own = tokens.notes == index
+        joined = "".join(tokens.text[a:b] for a, b in zip(tokens.starts[own], tokens.ends[own], strict=True))
+        assert joined == "".join(c for c in note if not c.isspace() and c not in "\0\u200b\ufeff\u2060")
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Denies etoh.Reports SI/HI", ["Denies", "etoh", ".", "Reports", "SI", "/", "HI"]),
+        ("wife’s 2.5mg", ["wife", "’s", "2.5mg"]),
+        ("DOESN'T", ["DOES", "N'T"]),
+    ],
+)
+def test_clinical_forms(text, tokens):
+    assert ours(text) == tokens
+
+
+def test_chunk_cache_is_bounded(monkeypatch):
+    monkeypatch.setattr(ChunkSplitter, "_LIMIT", 3)
+    split = ChunkSplitter()
+    assert [split(f"{'(' * count}don't")[-1] for count in range(8)] == list(range(2, 10))
+    assert len(split._known) <= 3
