@@ -1,0 +1,1 @@
+"""Risk studies: events, cohort, features, models."""

@@ -1,0 +1,136 @@
+"""Patients and their events, as sorted arrays. A day is a count of days since 1970."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from stressorkit.compiled import Array, jit
+
+DAYS_PER_YEAR = 365.25
+EARLIEST, LATEST = -(1 << 19), (1 << 19) - 1  # some 1,400 years either way
+_DAY_BITS = 20
+
+
+def to_day(day: date) -> int:
+    return (day - date(1970, 1, 1)).days
+
+
+def to_date(day: int) -> date:
+    return date(1970, 1, 1) + timedelta(int(day))
+
+
+def moments(patients: Array, days: Array | int) -> Array:
+    """Numbers that sort by patient and then by day."""
+    return (patients.astype(np.int64) << _DAY_BITS) + (np.clip(days, EARLIEST, LATEST) - EARLIEST)
+
+
+def patients_of(moment: Array) -> Array:
+    return moment >> _DAY_BITS
+
+
+def days_of(moment: Array) -> Array:
+    return (moment & ((1 << _DAY_BITS) - 1)) + EARLIEST
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Moments of prediction. Events up to and including ``day`` may be used; the unit of care began on ``start``."""
+
+    patient: Array
+    start: Array
+    day: Array
+
+    def __len__(self) -> int:
+        return len(self.patient)
+
+    def __getitem__(self, chosen: Array | slice) -> "Rows":
+        return Rows(self.patient[chosen], self.start[chosen], self.day[chosen])
+
+
+@dataclass(frozen=True)
+class Events:
+    """In order of patient and day. The value is a visit's length in days, or how often a note has a concept."""
+
+    moment: Array
+    code: Array  # an index into codes
+    value: Array
+    codes: list[str]
+
+    @classmethod
+    def of(cls, parts: Sequence[tuple[Array, Array, Array]], codes: list[str]) -> "Events":
+        """From unsorted parts, each of moments, codes and values."""
+        empty = (np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
+        moment = np.concatenate([part[0] for part in (empty, *parts)])
+        order = np.argsort(moment, kind="stable")
+        code, value = (np.concatenate([part[at] for part in (empty, *parts)])[order] for at in (1, 2))
+        return cls(moment[order], code, value, codes)
+
+    def __getitem__(self, chosen: Array) -> "Events":
+        return Events(self.moment[chosen], self.code[chosen], self.value[chosen], self.codes)
+
+    def having(self, is_wanted: Callable[[str], bool]) -> "Events":
+        return self[np.array([is_wanted(code) for code in self.codes], np.bool_)[self.code]]
+
+    def between(self, patients: Array, first_day: Array | int, last_day: Array | int) -> tuple[Array, Array]:
+        """Where each patient's events from one day to another, both included, start and stop."""
+        first = np.searchsorted(self.moment, moments(patients, first_day))
+        return first, np.searchsorted(self.moment, moments(patients, last_day), side="right")
+
+    def columns_of(self, names: Iterable[str]) -> Array:
+        """Per code, its place among the names, or -1."""
+        place = {name: index for index, name in enumerate(names)}
+        return np.array([place.get(code, -1) for code in self.codes], np.int32)
+
+    def counts(self, first: Array, stop: Array, columns: Array, width: int, *, by_value: bool = False) -> csr_array:
+        """A row per range of events, and their counts in the column of each code."""
+        sums, found, bounds = _count(first, stop, self.code, self.value, columns, width, by_value)
+        return csr_array((sums, found, bounds), shape=(len(first), width)).sorted_indices()
+
+
+@jit
+def _count(
+    firsts: Array, stops: Array, codes: Array, values: Array, columns: Array, width: int, by_value: bool
+) -> tuple[Array, Array, Array]:
+    room = np.minimum(np.maximum(stops - firsts, 0), width).sum()
+    sums, found, bounds = np.zeros(room, np.float32), np.empty(room, np.int32), np.zeros(len(firsts) + 1, np.int32)
+    slot_of, size = np.full(width, -1, np.int64), 0
+    for row in range(len(firsts)):
+        for event in range(firsts[row], stops[row]):
+            column = columns[codes[event]]
+            if column >= 0:
+                if slot_of[column] < bounds[row]:
+                    slot_of[column], found[size] = size, column
+                    size += 1
+                sums[slot_of[column]] += values[event] if by_value else 1
+        bounds[row + 1] = size
+    return sums[:size], found[:size], bounds
+
+
+@dataclass(frozen=True)
+class Records:
+    """A data set. A patient is a row number of ``patients``, whose dates are days."""
+
+    patients: pl.DataFrame  # patient_id, birth, sex, race, death, cause, and the keys of extra tables
+    events: Events
+    concepts: Events | None = None  # the CUIs and stressor types of the notes
+    texts: pl.DataFrame | None = None  # moment and text, in order
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # each with key and day
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    def column(self, name: str, rows: Rows) -> pl.Series:
+        return self.patients[name].gather(rows.patient)
+
+    def ages(self, rows: Rows) -> Array:
+        """In completed years; NaN where the birth is unknown."""
+        born, now = self.column("birth", rows).cast(pl.Date), pl.Series(rows.day, dtype=pl.Int32).cast(pl.Date)
+        as_number = [day.dt.year() * 10_000 + day.dt.month().cast(pl.Int32) * 100 + day.dt.day() for day in (now, born)]
+        return ((as_number[0] - as_number[1]) // 10_000).cast(pl.Float64).to_numpy()
+
+    def through(self, day: int) -> "Records":
+        """The records as they stood at the end of a day."""
+        patients = self.patients.with_columns(pl.when(pl.col("death") <= day).then(pl.col("death", "cause")))
+        return replace(self, patients=patients, events=self.events[days_of(self.events.moment) <= day])

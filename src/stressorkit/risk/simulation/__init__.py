@@ -1,0 +1,1 @@
+"""A fictional cohort whose true risks are known."""
