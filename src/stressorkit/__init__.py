@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from stressorkit.engines.spark import annotate_spark
     from stressorkit.errors import InputError, JobError
     from stressorkit.mention import Mention
+    from stressorkit.risk.study import study_text
     from stressorkit.settings import Settings
     from stressorkit.workflows.annotate import annotate
     from stressorkit.workflows.associate import associate
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from stressorkit.workflows.evaluate import ablate, evaluate
     from stressorkit.workflows.export import export
     from stressorkit.workflows.review import review
+    from stressorkit.workflows.risk import risk_fit, risk_score
+    from stressorkit.workflows.risk_evaluate import risk_evaluate
+    from stressorkit.workflows.risk_simulate import risk_simulate
     from stressorkit.workflows.train import train
 
 __all__ = [
@@ -38,6 +42,11 @@ __all__ = [
     "export",
     "load",
     "review",
+    "risk_evaluate",
+    "risk_fit",
+    "risk_score",
+    "risk_simulate",
+    "study_text",
     "train",
 ]
 
@@ -51,6 +60,9 @@ _MODULES = {
     "Mention": "mention",
     "Settings": "settings",
     "ablate": "workflows.evaluate",
+    "risk_fit": "workflows.risk",
+    "risk_score": "workflows.risk",
+    "study_text": "risk.study",
 }
 
 

@@ -1,9 +1,7 @@
 """A trained model, and its folder of JSON, plain arrays and ONNX. Loading one runs no code from it."""
 
 import hashlib
-import io
 import json
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -16,6 +14,7 @@ from stressorkit.classify.labeller import LABELS
 from stressorkit.classify.linear import LinearClassifier
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
+from stressorkit.formats.arrays import pack, unpack
 from stressorkit.formats.files import check_replaceable, whole_folder
 from stressorkit.formats.rules import RuleFile, parse_rules
 from stressorkit.keys import string_keys
@@ -60,13 +59,13 @@ class Model:
             weights |= {f"{label}.{name}": getattr(classifier, name) for name in ("labels", "keys", "weights")}
         files = {
             "rules.json": _json([{**asdict(file), "text": file.text.split("\n")} for file in self.rule_files]),
-            "weights.npz": _pack({**weights, "trained_on": self.trained_on}),
+            "weights.npz": pack({**weights, "trained_on": self.trained_on}),
         }
         if self.vectors:
-            files["vectors.npz"] = _pack({"keys": self.vectors.keys, "signs": self.vectors.signs})
+            files["vectors.npz"] = pack({"keys": self.vectors.keys, "signs": self.vectors.signs})
         if self.encoder:
             files["encoder.onnx"], files["tokenizer.json"] = self.encoder.network, self.encoder.tokenizer.encode()
-            files["heads.npz"] = _pack({"heads": self.encoder.heads})
+            files["heads.npz"] = pack({"heads": self.encoder.heads})
         files["model.json"] = _json(
             {
                 "format_version": FORMAT_VERSION,
@@ -105,9 +104,9 @@ class Model:
                 raise InputError(f"The model {folder} is damaged: {name} has changed. Copy or train it again.")
             return content
 
-        weights, encoder = _unpack(read("weights.npz")), None
+        weights, encoder = unpack(read("weights.npz")), None
         if with_encoder and "encoder.onnx" in manifest["files"]:
-            heads, learned_from = _unpack(read("heads.npz"))["heads"], manifest["encoder_learned_from"]
+            heads, learned_from = unpack(read("heads.npz"))["heads"], manifest["encoder_learned_from"]
             encoder = Encoder(read("encoder.onnx"), read("tokenizer.json").decode(), heads, learned_from)
         return cls(
             settings=Settings(**manifest["settings"]),
@@ -116,7 +115,7 @@ class Model:
             ],
             crf=Crf(**_part(weights, "crf")),
             classifiers={label: LinearClassifier(**_part(weights, label)) for label in LABELS},
-            vectors=SignVectors(**_unpack(read("vectors.npz"))) if "vectors.npz" in manifest["files"] else None,
+            vectors=SignVectors(**unpack(read("vectors.npz"))) if "vectors.npz" in manifest["files"] else None,
             encoder=encoder,
             calibration=manifest["calibration"],
             trained_on=weights["trained_on"],
@@ -142,22 +141,6 @@ def _json(value: Any) -> bytes:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _pack(arrays: Mapping[str, Array]) -> bytes:
-    """An .npz without time stamps, so that equal arrays give equal bytes."""
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, array in arrays.items():
-            entry = zipfile.ZipInfo(f"{name}.npy")
-            entry.compress_type = zipfile.ZIP_DEFLATED
-            with archive.open(entry, "w") as file:
-                np.save(file, array, allow_pickle=False)
-    return content.getvalue()
-
-
-def _unpack(content: bytes) -> dict[str, Array]:
-    return dict(np.load(io.BytesIO(content), allow_pickle=False))
 
 
 def _part(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:

@@ -60,7 +60,7 @@ class Labeller:
             rows = np.flatnonzero(view.spans.within(category))
             inside = view.inside[rows]
             mean = reading.of(inside)[..., COLUMNS[category, name]].sum(axis=1) / (inside >= 0).sum(axis=1)[:, None]
-            cells = np.ix_(rows, [column_of[label] for label in HEADS[category, name]])
+            cells = np.ix_(rows, np.array([column_of[label] for label in HEADS[category, name]]))
             scores[cells] += self.encoder_share * (mean - scores[cells])
         return scores
 
@@ -71,7 +71,8 @@ class Labeller:
     def _types(self, view: SpanView, scores: Array) -> Array:
         is_suicide_type = np.array([label in SUICIDE_TYPES for label in self.classifiers["type"].labels], np.bool_)
         allowed = is_suicide_type == view.spans.within(SUICIDE)[:, None]
-        types = np.where(allowed.any(axis=1), self._best("type", np.where(allowed, scores, _RULED_OUT)), None)
+        types = self._best("type", np.where(allowed, scores, _RULED_OUT))
+        types[~allowed.any(axis=1)] = None
         # A concept is what its term says, and so is a site's own term.
         language, term = view.batch.language, view.term_rules[:, 0]
         is_settled = view.spans.within(CONCEPT) | (language.rule_is_local[term] & language.rule_has_type[term])
@@ -109,7 +110,7 @@ def _cue_words(view: SpanView, cues: Cues, assertions: Array) -> Array:
     """The form's answer or else the nearest cue, where it agrees with an assertion other than positive."""
     batch, words = view.batch, np.full(len(assertions), None)
     for assertion in ASSERTIONS[1:]:
-        kinds = [cue_kind(f"{assertion} after"), cue_kind(f"{assertion} before")]
+        kinds = np.array([cue_kind(f"{assertion} after"), cue_kind(f"{assertion} before")])
         rows = np.flatnonzero(assertions == assertion)
         cells = np.ix_(rows, kinds)
         in_reach = (cues.token[cells] >= 0) & (cues.barriers[cells] & STOPPED == 0)

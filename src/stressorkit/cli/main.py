@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from stressorkit.cli import analysis, notes, validation
+from stressorkit.cli import analysis, notes, risk, validation
 from stressorkit.cli.options import ListCommand
 from stressorkit.errors import InputError, JobError
 from stressorkit.version import __version__
@@ -24,6 +24,11 @@ for _command in (
     notes.export,
 ):
     app.command(cls=ListCommand, no_args_is_help=True)(_command)
+
+_risk = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build and judge suicide-risk models.")
+for _command in (risk.simulate, risk.fit, risk.score, risk.evaluate, risk.study):
+    _risk.command(cls=ListCommand, no_args_is_help=True)(_command)
+app.add_typer(_risk, name="risk")
 
 
 def _print_version(wanted: bool) -> None:

@@ -31,7 +31,7 @@ def _coloured(sentence: str, rows: list[dict[str, str]]) -> Text:
         labels = [
             row["type"] or row["cui"],
             None if is_positive else row["assertion"],
-            row["temporality"] == PAST and PAST,
+            PAST if row["temporality"] == PAST else None,
         ]
         text.append(inert(sentence[done:start]))
         text.append(inert(sentence[max(start, done) : end]), f"black on {colour}" if is_positive else "underline")

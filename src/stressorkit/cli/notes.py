@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import stressorkit
 from stressorkit.cli import options as shared
@@ -33,7 +33,7 @@ def annotate(
     encoding: shared.Encoding = None,
 ) -> None:
     """Find the stressors and suicide mentions in notes."""
-    options = given(**locals()) | {"workers": workers}
+    options: dict[str, Any] = {"workers": None, **given(**locals())}
     from stressorkit.cli import console, mentions
 
     on_terminal = output is None and sys.stdout.isatty()

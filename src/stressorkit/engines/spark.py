@@ -84,7 +84,7 @@ def spark_engine(annotator: Annotator, master: str) -> Iterator[Engine]:
         yield partial(_in_waves, session, session.sparkContext.broadcast(annotator))
     except (Py4JError, PySparkException) as error:
         raise JobError(
-            f"Spark failed on {master} ({type(error).__name__}). Check the address, that Java 17 or later is installed, "
+            f"Spark failed on {master} ({type(error).__name__}). Check the address, that Java 17+ is installed, "
             "and that every worker has this version of stressorkit. Then repeat the command; a run resumes."
         ) from None
     finally:
@@ -109,9 +109,7 @@ def _wave(session: "SparkSession", shared: Any, parts: list[pl.DataFrame]) -> It
     notes = pl.concat(parts)
     rows_per_task = -(-len(notes) // session.sparkContext.defaultParallelism)
     session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", str(rows_per_task))
-    session.conf.set(
-        "spark.sql.execution.arrow.localRelationThreshold", "0"
-    )  # a task per batch, not a copy in the plan
+    session.conf.set("spark.sql.execution.arrow.localRelationThreshold", "0")  # a task per batch
     found = pl.DataFrame(_annotated(session.createDataFrame(notes.to_arrow()), shared).toArrow())
     for part in parts:
         yield part.select("note_id").join(found, on="note_id", maintain_order="left_right")

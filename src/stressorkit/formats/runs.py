@@ -90,7 +90,7 @@ class Run:
 
     def labelled_notes(self, only: Collection[str] | None = None) -> Iterator[LabelledNote]:
         """The notes with their mentions, or ``only`` those with these ids. Their text comes from the inputs."""
-        for notes, path in zip(self._note_parts(), self._parts(_MENTIONS), strict=False):
+        for notes, path in zip(self.note_parts(), self._parts(_MENTIONS), strict=False):
             wanted = pl.lit(True) if only is None else pl.col("note_id").is_in(list(only))
             found = defaultdict(list)
             for note_id, *values in pl.read_parquet(path, glob=False).filter(wanted).drop("patient_id", "date").rows():
@@ -98,7 +98,7 @@ class Run:
             for note_id, patient_id, text in notes.filter(wanted).select("note_id", "patient_id", "text").rows():
                 yield LabelledNote(note_id, text, found[note_id], patient_id)
 
-    def _note_parts(self) -> Iterator[pl.DataFrame]:
+    def note_parts(self) -> Iterator[pl.DataFrame]:
         paths, options = (
             [Path(one["path"]) for one in self.record["inputs"]],
             NoteOptions(**self.record["options"]["notes"]),

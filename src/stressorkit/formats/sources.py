@@ -51,7 +51,8 @@ class Inputs:
         if folder in runs:
             raise InputError(f"{folder} is a run, not a folder of notes. Name the notes that it was made from.")
         found = [path for path in found if not runs.intersection(path.parents[:2])] if runs else found
-        readable, lacking = [], None
+        readable: list[Path] = []
+        lacking = None
         for path in found:
             try:
                 if suffix_of(path) in TABLE_SUFFIXES:

@@ -25,8 +25,8 @@ class Vocabulary:
         self.cuis = np.array([cuis[index] for index in kept], object)
         self._matcher = PhraseMatcher(terms, np.arange(len(terms)), np.zeros(len(terms), np.int32), 1, ())
         # ALL, CAN and COLD are diseases only in capitals, and only where capitals stand out.
-        short = [term for term in terms if len(term) <= _LONGEST_ABBREVIATION]
-        self._abbreviations = KeyTable(string_keys({term.lower() for term in short} - set(filter(str.islower, short))))
+        short = {term for term in terms if len(term) <= _LONGEST_ABBREVIATION}
+        self._abbreviations = KeyTable(string_keys(term.lower() for term in short if term.lower() not in short))
 
     def find(self, batch: Batch) -> tuple[Spans, Array]:
         """The spans, and each token's index into ``cuis``."""

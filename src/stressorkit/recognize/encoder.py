@@ -85,7 +85,7 @@ class Encoder:
         from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_str(self.tokenizer)
-        start, end, unknown = map(tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        start, unknown, end = tokenizer.encode("[UNK]").ids
 
         @functools.lru_cache(_REMEMBERED)
         def pieces(word: str) -> list[int]:

@@ -1,6 +1,7 @@
 """The forest plot, the distribution of types, and the report that holds both."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -49,15 +50,19 @@ def _forest(axes: Axes, rows: pl.DataFrame) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
     texts = [("Adjusted odds ratio", "q (crude)")]
     for row in rows.iter_rows(named=True):
-        ratio = interval(row["adjusted_odds_ratio"], row["adjusted_ci_low"], row["adjusted_ci_high"])
+        shown = interval(row["adjusted_odds_ratio"], row["adjusted_ci_low"], row["adjusted_ci_high"])
         texts.append(
             ("hidden", "")
             if row["both"] is None
-            else (ratio, p_value(row["q"]) if row["p"] is not None else "not tested")
+            else (shown, p_value(row["q"]) if row["p"] is not None else "not tested")
         )
     for place, pair in enumerate(texts, -1):
         for text, offset in zip(pair, (8, 125), strict=True):
-            anchor = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "annotation_clip": False}
+            anchor: dict[str, Any] = {
+                "xycoords": ("axes fraction", "data"),
+                "textcoords": "offset points",
+                "annotation_clip": False,
+            }
             axes.annotate(
                 text, (1, place), (offset, 0), va="center", fontsize=9, weight=700 if place < 0 else 400, **anchor
             )

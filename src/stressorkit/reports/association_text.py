@@ -68,20 +68,11 @@ def question_of(result: Association) -> list[str]:
     outcome = f"a positive mention of {_listed(design.outcome, 'or')}"
     stressors = f"positive {design.temporality} stressors" if design.temporality else "positive stressors"
     if design.window:
-        lines = [
-            (
-                f"This compares {stressors} in each patient's first {design.window} days of notes with a first outcome "
-                f"documented after them. The outcome is {outcome}."
-            )
-        ]
+        question = f"This compares {stressors} in the first {design.window} days of notes with a later first outcome."
     else:
-        lines = [
-            (
-                f"This measures what is documented together in a {'patient’s notes' if result.unit == 'patient' else 'note'}, "
-                f"not cause or order: {stressors}, and the outcome, which is {outcome}."
-            )
-        ]
-    lines.append("Illness, work and the like count as stressors only where a note ties them to distress.")
+        question = f"This measures what is documented together, not cause or order: {stressors} and the outcome."
+    caveat = "Illness, work and the like count as stressors only where a note ties them to distress."
+    lines = [question, f"The outcome is {outcome}.", caveat]
     lines += [f"Left out: {_shown(result, n)} patients {reason}." for reason, n in result.left_out.items() if n]
     if result.incomplete:
         lines.append(
@@ -100,12 +91,12 @@ def methods_of(result: Association, annotated_by: str) -> str:
         f"The unit was the {result.unit}, each counted once.",
         (
             "Each of 14 stressor types was tested against the outcome with Pearson's chi-square without continuity "
-            f"correction, unless a cell was under {design.min_cell}; q is the Benjamini-Hochberg false discovery rate over "
-            "the types tested."
+            f"correction, unless a cell was under {design.min_cell}; q is the Benjamini-Hochberg false discovery rate "
+            "over the types tested."
         ),
         (
-            "Odds ratios have 95% Wald intervals. Adjusted ones come from one logistic regression per type that controls "
-            f"for {_listed([amount, *(f'{name} ({kind})' for name, kind in kinds.items())], 'and')}."
+            "Odds ratios have 95% Wald intervals. Adjusted ones come from one logistic regression per type that "
+            f"controls for {_listed([amount, *(f'{name} ({kind})' for name, kind in kinds.items())], 'and')}."
         ),
     ]
     if design.by:

@@ -52,7 +52,7 @@ def evaluate_mentions(notes: Sequence[LabelledNote], found: Sequence[Sequence[Me
     categories = sorted({mention.category for note in notes for mention in note.mentions} or {"stressor", "suicide"})
     tallies: list[Counter[tuple[Group, str]]] = []
     confusion: Counter[tuple[str, str, str | None]] = Counter()
-    errors = []
+    errors: list[tuple[Any, ...]] = []
     for note, mentions in zip(notes, found, strict=True):
         tallies.append(Counter())
         for category in categories:
@@ -169,6 +169,4 @@ def _errors(note: LabelledNote, true: list[Mention], found: list[Mention]) -> It
         for label in _LABELS:
             if getattr(theirs, label) not in (None, getattr(ours, label)):
                 yield row(theirs, label, getattr(theirs, label), getattr(ours, label))
-    for ours, theirs in _pairs(found, true):
-        if theirs is None:
-            yield row(ours, "false alarm", None, ours.type)
+    yield from (row(one, "false alarm", None, one.type) for one, match in _pairs(found, true) if match is None)

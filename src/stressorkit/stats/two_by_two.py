@@ -22,9 +22,14 @@ def crude(table: Array, min_cell: int) -> Figures:
     if has_margins and table.min() >= min_cell:
         figures["chi2"], figures["p"], *_ = stats.chi2_contingency(table, correction=False)
     if table.all():
-        ratio = stats.contingency.odds_ratio(table, kind="sample")
-        figures["odds_ratio"], (figures["ci_low"], figures["ci_high"]) = ratio.statistic, ratio.confidence_interval()
+        figures["odds_ratio"], figures["ci_low"], figures["ci_high"] = odds_ratio(table)
     return figures
+
+
+def odds_ratio(table: Array) -> tuple[float, float, float]:
+    """With its 95% Wald interval."""
+    ratio = stats.contingency.odds_ratio(table, kind="sample")
+    return ratio.statistic, *ratio.confidence_interval()
 
 
 def pooled(tables: Sequence[Array], min_cell: int) -> Figures:

@@ -121,7 +121,7 @@ def _shape(kinds: Array, start: int, end: int) -> int:
 
 @jit
 def _read_tokens(kinds: Array, lower: Array, cuts: Array, note_starts: Array) -> tuple[Array, ...]:
-    starts = np.flatnonzero(cuts)
+    starts: Array = np.flatnonzero(cuts)
     count = len(starts)
     ends, marks, notes = np.empty(count, np.int64), np.zeros(count, np.uint32), np.empty(count, np.int32)
     shapes, gaps = np.empty(count, np.uint8), np.empty(count, np.uint8)

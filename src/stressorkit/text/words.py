@@ -76,8 +76,9 @@ class WordReader:
         forms = np.where(is_year, salt("year"), np.where(is_number, salt("number"), keys))
 
         parts = self._parts[keys]
-        for guess in (*(self._endings[suffix] for suffix in reversed(suffixes)), salt("noun")):
-            parts = np.where(parts == 0, guess, parts)
+        for suffix in reversed(suffixes):
+            parts = np.where(parts == 0, self._endings[suffix], parts)
+        parts[parts == 0] = salt("noun")
         parts = np.where(is_number | is_mark, forms, parts)
         classes = self._classes[keys] | self._any_word * ~is_mark | self._number * is_number
         return Words(of_token, keys, forms, prefixes, suffixes, parts, self._roles[keys].astype(np.uint8), classes)

@@ -38,7 +38,7 @@ def mistype(text: str, rng: random.Random) -> Iterator[Edit]:
                 yield *word.span(), ""
         elif rng.random() < _TYPO_RATE:
             at = rng.randrange(word.start() + 1, word.end() - 2)
-            first, second = text[at : at + 2]
+            first, second = text[at], text[at + 1]
             yield at, at + 2, rng.choice([second + first, second, first + first + second, rng.choice("aeiou") + second])
 
 

@@ -103,7 +103,7 @@ def _lines(note: LabelledNote) -> Iterator[str]:
 def _configuration(found_types: Iterable[str]) -> str:
     entities = "\n".join(dict.fromkeys([*STRESSOR_TYPES, *SUICIDE_TYPES, *found_types]))
     return (
-        f"[entities]\n{entities}\n\n[relations]\n<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n\n[events]\n\n"
-        f"[attributes]\nAssertion\tArg:<ENTITY>, Value:{'|'.join(ASSERTIONS)}\n"
+        f"[entities]\n{entities}\n\n[relations]\n<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n\n"
+        f"[events]\n\n[attributes]\nAssertion\tArg:<ENTITY>, Value:{'|'.join(ASSERTIONS)}\n"
         f"Temporality\tArg:<ENTITY>, Value:{'|'.join(TEMPORALITIES)}\n"
     )

@@ -53,7 +53,8 @@ def _regions(results: list[dict[str, Any]], place: str) -> Iterable[dict[str, An
             name = "type" if "labels" in value else result["from_name"].lower()
             if len(chosen) > 1 or (chosen and name not in ("type", *_CHOICES)):
                 raise InputError(f"{place}: a span may have one label, one 'assertion' and one 'temporality', no more.")
-            region |= {name: "positive" if label == "present" else label for label in chosen}
+            if chosen:
+                region[name] = "positive" if chosen[0] == "present" else chosen[0]
     return regions.values()
 
 

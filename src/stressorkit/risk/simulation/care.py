@@ -30,7 +30,9 @@ def simulate_visits(lives: Lives, rng: np.random.Generator) -> pl.DataFrame:
     """Each visit with its patient's traits, the crisis that it falls in, and the days since an attempt."""
     patients, count = lives.patients, len(lives.patients)
     who, day = poisson_days(rng, patients["visits_per_year"].to_numpy() * YEARS, FIRST_DAY, LAST_DAY + 1)
-    routine = pl.DataFrame({"patient": who, "day": day, "kind": np.where(rng.random(len(who)) < 0.1, EMERGENCY, OUTPATIENT)})
+    routine = pl.DataFrame(
+        {"patient": who, "day": day, "kind": np.where(rng.random(len(who)) < 0.1, EMERGENCY, OUTPATIENT)}
+    )
 
     def later(events: pl.DataFrame, share: float, soonest: int, latest: int) -> pl.DataFrame:
         events = events.filter(rng.random(len(events)) < share)
@@ -49,7 +51,10 @@ def simulate_visits(lives: Lives, rng: np.random.Generator) -> pl.DataFrame:
         how="diagonal_relaxed",
     ).with_columns(pl.col("length").fill_null(0), pl.col("is_attempt").fill_null(False))
     visits = visits.sort("day", "patient", maintain_order=True)
-    for events, name, days in ((lives.crises, "crisis", CRISIS_DAYS - 1), (lives.attempts, "attempt", _COPIED_FOR_DAYS)):
+    for events, name, days in (
+        (lives.crises, "crisis", CRISIS_DAYS - 1),
+        (lives.attempts, "attempt", _COPIED_FOR_DAYS),
+    ):
         earlier = events.sort("day", maintain_order=True).with_columns(pl.col("day").alias(name))
         visits = visits.join_asof(earlier, on="day", by="patient", tolerance=days, check_sortedness=False)
     visits = visits.join(patients, on="patient", maintain_order="left")
@@ -81,7 +86,9 @@ def simulate_diagnoses(visits: pl.DataFrame, rng: np.random.Generator) -> pl.Dat
 
 
 def simulate_drugs(visits: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
-    return pl.concat(_sometimes(visits, rng, trait, 0.3).with_columns(code=pl.lit(codes[2])) for trait, codes in _CODED.items())
+    return pl.concat(
+        _sometimes(visits, rng, trait, 0.3).with_columns(code=pl.lit(codes[2])) for trait, codes in _CODED.items()
+    )
 
 
 def simulate_labs(visits: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:

@@ -47,7 +47,9 @@ class Lives:
     attempts: pl.DataFrame  # patient, day
 
 
-def poisson_days(rng: np.random.Generator, expected: Array, start: Array | int, stop: Array | int) -> tuple[Array, Array]:
+def poisson_days(
+    rng: np.random.Generator, expected: Array, start: Array | int, stop: Array | int
+) -> tuple[Array, Array]:
     """The events of Poisson processes: for each, the index of its process and its day."""
     owners = np.repeat(np.arange(len(expected)), rng.poisson(expected))
     starts, stops = (np.broadcast_to(bound, len(expected))[owners] for bound in (start, stop))
@@ -68,13 +70,19 @@ def simulate_lives(count: int, rng: np.random.Generator, rate: float, has_signal
     hazards = _periods(count, crises, stays)
     if has_signal:
         effects = np.column_stack(list(traits.values())) @ np.array([ratios for _, *ratios in TRAITS.values()])
-        own = np.exp(effects + _DEPRIVATION_EFFECT * deprivation[location, None] * [0, 1])[hazards["patient"].to_numpy()]
-        in_crisis, suicidal, discharged = (hazards[name].to_numpy() > 0 for name in ("crisis", "suicidal", "discharged"))
+        own = np.exp(effects + _DEPRIVATION_EFFECT * deprivation[location, None] * [0, 1])[
+            hazards["patient"].to_numpy()
+        ]
+        in_crisis, suicidal, discharged = (
+            hazards[name].to_numpy() > 0 for name in ("crisis", "suicidal", "discharged")
+        )
         crisis_ratio = np.where(suicidal, _SUICIDAL_CRISIS_RATIO, np.where(in_crisis, _CRISIS_RATIO, 1))
         attempt = _ATTEMPTS_PER_YEAR * own[:, 0] * crisis_ratio
         death = _SUICIDES_PER_YEAR * own[:, 1] * np.where(discharged, _DISCHARGE_RATIO, 1)
     else:
-        attempt, death = (np.full(len(hazards), yearly) for yearly in (_FLAT_ATTEMPTS_PER_YEAR, _FLAT_SUICIDES_PER_YEAR))
+        attempt, death = (
+            np.full(len(hazards), yearly) for yearly in (_FLAT_ATTEMPTS_PER_YEAR, _FLAT_SUICIDES_PER_YEAR)
+        )
     per_day = rate / DAYS_PER_YEAR
     hazards = hazards.select("patient", "day", "stop", attempt=attempt * per_day, death=death * per_day)
 
@@ -98,7 +106,9 @@ def _periods(count: int, crises: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFr
         changes.append(crises.select("patient", day + after_crisis, crisis=sign, suicidal=pl.col("suicidal") * sign))
         changes.append(stays.select("patient", discharge + after_discharge, discharged=sign))
     states = pl.col("crisis", "suicidal", "discharged")
-    periods = pl.concat(changes, how="diagonal_relaxed").group_by("patient", "day").agg(states.sum()).sort("patient", "day")
+    periods = (
+        pl.concat(changes, how="diagonal_relaxed").group_by("patient", "day").agg(states.sum()).sort("patient", "day")
+    )
     # A patient's changes sum to zero, so the running sums need no grouping.
     is_last = pl.col("patient").shift(-1).ne_missing(pl.col("patient"))
     stop = pl.when(is_last).then(LAST_DAY + 1).otherwise(day.shift(-1)).clip(upper_bound=LAST_DAY + 1)

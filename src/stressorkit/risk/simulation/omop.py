@@ -101,6 +101,9 @@ def _indicators(lives: Lives, rng: np.random.Generator) -> Iterator[tuple[str, p
     areas = areas.with_columns(deprivation=pl.Series(deprivation).round(2).fill_nan(None))
     yield "neighbourhood", areas.with_columns(parks=rng.poisson(3, len(areas)))
     sites = yearly("care_site_id", FACILITIES)
-    yield "facility", sites.with_columns(beds=rng.integers(20, 200, len(sites)), setting=rng.choice(["urban", "rural"], len(sites)))
+    yield (
+        "facility",
+        sites.with_columns(beds=rng.integers(20, 200, len(sites)), setting=rng.choice(["urban", "rural"], len(sites))),
+    )
     records = lives.patients.select(_PERSON_ID, date=date(_YEARS[0], 1, 1), liens=pl.col("lien").cast(pl.Int8))
     yield "public_records", records.with_columns(vehicles=rng.poisson(1, len(records)))

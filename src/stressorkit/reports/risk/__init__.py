@@ -1,0 +1,1 @@
+"""The report of a risk study, a module per group of sections."""

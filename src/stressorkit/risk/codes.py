@@ -1,0 +1,117 @@
+"""Event codes, such as ``dx/ICD10/F329`` or ``visit/emergency``, and the lists that pick among them."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+
+from stressorkit.errors import InputError
+
+VISIT, DIAGNOSIS, DRUG, PROCEDURE, LAB, OTHER, CUI, STRESSOR = (
+    "visit", "dx", "drug", "procedure", "lab", "other", "cui", "stressor",
+)  # fmt: skip
+OUTPATIENT, EMERGENCY, INPATIENT, PSYCHIATRIC = VISITS = tuple(
+    f"{VISIT}/{setting}" for setting in ("outpatient", "emergency", "inpatient", "psychiatric")
+)
+BIRTH, DEATH, SEX, RACE, NOTE = "birth", "death", "sex", "race", "note"
+
+# The words with which a code's first part names its kind.
+_KINDS = {
+    VISIT: "visit|encounter|(hospital_)?admission|ed_registration|outpatient|emergency|inpatient",
+    DIAGNOSIS: "dx|diagnosis|condition|icd_?-?(9|10)?(_?-?cm)?|snomed(ct)?",
+    DRUG: "drug|medication|rx|rxnorm.*|ndc",
+    PROCEDURE: "procedure|px|cpt4?|hcpcs|icd9proc|icd10pcs",
+    LAB: "lab|loinc|measurement",
+    CUI: "cui",
+    BIRTH: "meds_birth",
+    DEATH: "meds_death",
+    SEX: "gender|sex",
+    RACE: "race",
+    NOTE: ".*notes?",
+}
+_ICD9, _ICD10 = re.compile(r"\d{3,5}|V\d{2,4}|E\d{3,4}"), re.compile(r"[A-Z]\d[0-9A-Z]{1,5}")
+
+SELF_HARM = "self-harm"
+_SELF_HARM = re.compile(r"ICD10/(?:X7[1-9]|X8[0-3]|T1491|T(?:3[6-9]|[45]\d|6[0-5]|71)(?:\w\w2|\w2X))|ICD9/E95")
+_NAMED_LISTS = {
+    SELF_HARM: _SELF_HARM,
+    # WHO's ICD-10, in which causes of death and some hospitals are coded, has X60 to X84.
+    "self-harm-who": re.compile(r"ICD10/(?:X[67]\d|X8[0-4])"),
+    "undetermined-intent": re.compile(r"ICD10/(?:Y2[1-9]|Y3[0-3]|T(?:3[6-9]|[45]\d|6[0-5]|71)(?:\w\w4|\w4X))|ICD9/E98"),
+}
+_SUICIDE_DEATH = re.compile(r"ICD10/(?:X[67]\d|X8[0-4]|Y870|U03)|ICD9/E95")
+_NEVER_AN_EVENT = re.compile(r"ICD10/(?:[S-Y]\w{5}[DS]$|Z915|Y87)|ICD9/(?:E959|E989|V1559)")
+# An approximation of the CCS groups, chosen by the codes' titles; 0 is any other mental disorder.
+_ICD9_CCS = (("296|3004|311|29383", 657), ("291|303|3050", 660), ("292|304|305[2-9]", 661), ("29|3[01]", 0))
+
+
+def canonical(raw: str, *, before_icd10: bool = False) -> str:
+    """A source's code, such as ``DIAGNOSIS//ICD//10//F32.9`` or a bare ``F32.9``, in our form."""
+    first, *rest = [part.strip() for part in raw.split("/") if part.strip()] or [""]
+    kind = next((kind for kind, words in _KINDS.items() if re.fullmatch(words, first, re.IGNORECASE)), None)
+    if kind == VISIT:
+        return _visit(raw.lower())
+    if (kind == DIAGNOSIS and rest) or (kind is None and not rest and _version(first, "", before_icd10)):
+        *system, code = first, *rest
+        version = _version(code, "/".join(system), before_icd10)
+        return f"{DIAGNOSIS}/{version}/{code.upper().replace('.', '')}" if version else f"{DIAGNOSIS}/{code}"
+    if kind is None:
+        return "/".join([OTHER, *([] if first.lower() == OTHER else [first]), *rest])
+    return "/".join([kind, *rest])
+
+
+def _visit(words: str) -> str:
+    if re.search(r"inpatient|admission|/(ip|erip)\b", words) or words == PSYCHIATRIC:
+        return PSYCHIATRIC if "psych" in words else INPATIENT
+    return EMERGENCY if re.search(r"emergency|ed_registration|/(er|ed)\b", words) else OUTPATIENT
+
+
+def _version(code: str, system: str, before_icd10: bool) -> str | None:
+    """E and V codes are in both versions, so where the source names none, the date decides."""
+    code = code.upper().replace(".", "")
+    if "snomed" in system.lower():
+        return None
+    if named := re.search(r"icd\W*_?(9|10)", system, re.IGNORECASE):
+        return f"ICD{named[1]}"
+    if _ICD9.fullmatch(code) and (before_icd10 or code.startswith("E9") or not _ICD10.fullmatch(code)):
+        return "ICD9"
+    return "ICD10" if _ICD10.fullmatch(code) else None
+
+
+def code_list(entries: Sequence[str]) -> Callable[[str], bool]:
+    """Whether a code is in a list of named lists and codes. Case and dots are ignored, and ``*`` ends a prefix."""
+    patterns = []
+    for entry in entries:
+        if entry in _NAMED_LISTS:
+            patterns.append(f"{DIAGNOSIS}/(?:{_NAMED_LISTS[entry].pattern})")
+        elif (stem := entry.strip().removesuffix("*").replace(".", "")) and "*" not in stem:
+            # 965* means ICD-9's poisonings, not every longer SNOMED code that starts so.
+            place = f"{DIAGNOSIS}/ICD9/" if stem.isdigit() and entry.endswith("*") else "(?:.*/)?"
+            patterns.append(place + re.escape(stem) + ("" if entry.endswith("*") else "$"))
+        else:
+            raise InputError(f"'{entry}' is not a code, a prefix that ends in *, or one of: {', '.join(_NAMED_LISTS)}.")
+    compiled = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
+    return lambda code: bool(compiled.match(code.replace(".", "")))
+
+
+def event_rule(entries: Sequence[str]) -> Callable[[str], bool]:
+    """Follow-up, late-effect and history codes are never events, whatever the list says."""
+    is_listed = code_list(entries)
+    return lambda code: is_listed(code) and not _NEVER_AN_EVENT.search(code)
+
+
+def is_suicide(cause: str) -> bool:
+    return cause.strip().lower() == "suicide" or bool(_SUICIDE_DEATH.search(canonical(cause)))
+
+
+def ccs_group(code: str) -> int | None:
+    """A diagnosis's group among the mental health categories of the Clinical Classifications Software."""
+    if code.startswith(prefix := f"{DIAGNOSIS}/ICD9/"):
+        return next((group for start, group in _ICD9_CCS if re.match(start, code.removeprefix(prefix))), None)
+    return _icd10_groups().get(code)
+
+
+@functools.cache
+def _icd10_groups() -> dict[str, int]:
+    lines = files("stressorkit.risk").joinpath("ccs_icd10cm.tsv").read_text("utf-8").splitlines()[1:]
+    return {f"{DIAGNOSIS}/ICD10/{code}": int(group) for code, group in map(str.split, lines)}

@@ -1,0 +1,76 @@
+"""What a block of features is, and what several of them share."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from stressorkit.compiled import Array
+from stressorkit.risk.records import Events, Records, Rows
+
+# No code, term or category enters a model, and so a report, unless this many training patients have it.
+LEAST_PATIENTS = 11
+_CLIP = 3.0
+
+
+class Block(Protocol):
+    @property
+    def names(self) -> list[str]: ...
+
+    def transform(self, records: Records, rows: Rows) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A block with each column divided by its largest absolute value, or standardised and cut at three deviations."""
+
+    block: Block
+    centre: Array
+    scale: Array
+    is_clipped: bool
+
+    @classmethod
+    def fit(cls, block: Block, records: Records, rows: Rows, scaling: str) -> "Scaled":
+        values, is_standard = block.transform(records, rows), scaling == "standard"
+        scale = values.std(axis=0) if is_standard else np.abs(values).max(axis=0)
+        return cls(block, values.mean(axis=0) * is_standard, np.where(scale > 1e-6, scale, np.float32(1)), is_standard)
+
+    @property
+    def names(self) -> list[str]:
+        return self.block.names
+
+    def transform(self, records: Records, rows: Rows) -> Array:
+        values = (self.block.transform(records, rows) - self.centre) / self.scale
+        return np.clip(values, -_CLIP, _CLIP) if self.is_clipped else values
+
+
+def patients_per_column(counts: csr_array, patients: Array) -> Array:
+    rows = np.arange(len(patients))
+    owners = csr_array((np.ones(len(rows), np.float32), (np.unique(patients, return_inverse=True)[1], rows)))
+    return np.bincount((owners @ counts).indices, minlength=counts.shape[1])
+
+
+def commonest(counts: csr_array, patients: Array, most: int | None) -> Array:
+    """The columns that enough patients have, at most so many of them, in their own order."""
+    holders = patients_per_column(counts, patients)
+    ranked = np.argsort(-holders, kind="stable")[:most]
+    return np.sort(ranked[holders[ranked] >= LEAST_PATIENTS])
+
+
+def common_codes(events: Events, rows: Rows, days: int, prefixes: tuple[str, ...], most: int | None) -> list[str]:
+    names = [code for code in events.codes if code.startswith(prefixes)]
+    counts = events.counts(*lookback(events, rows, days), events.columns_of(names), len(names))
+    return [names[column] for column in commonest(counts, rows.patient, most)]
+
+
+def lookback(events: Events, rows: Rows, days: int) -> tuple[Array, Array]:
+    return events.between(rows.patient, rows.day - days + 1, rows.day)
+
+
+def common_levels(values: list[str | None], patients: Array) -> list[str]:
+    holders: dict[str, set[int]] = {}
+    for value, patient in zip(values, patients.tolist(), strict=True):
+        if value is not None:
+            holders.setdefault(value, set()).add(patient)
+    return sorted(level for level, held in holders.items() if len(held) >= LEAST_PATIENTS)

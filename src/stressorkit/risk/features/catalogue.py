@@ -1,0 +1,51 @@
+"""The blocks by name: what each needs, and how it is fitted."""
+
+from collections.abc import Iterable
+
+from stressorkit.risk import codes
+from stressorkit.risk.features.block import Block, Scaled
+from stressorkit.risk.features.concepts import ConceptPeriods, ConceptSpace
+from stressorkit.risk.features.structured import Structured
+from stressorkit.risk.features.tables import ExtraTable
+from stressorkit.risk.features.text import StressorTypes, Terms, Topics
+from stressorkit.risk.records import Records, Rows
+from stressorkit.risk.study import Study
+
+FROM_CUIS, FROM_TEXT = ("totals", "windows", "epochs"), ("terms", "topics")
+FROM_MENTIONS = (*FROM_CUIS, "stressors")
+
+
+def lack_of(name: str, records: Records, study: Study) -> str | None:
+    """What the records lack for a block, if anything."""
+    if name in FROM_TEXT and records.texts is None:
+        return "the text of notes"
+    if name in FROM_MENTIONS and records.concepts is None:
+        return "notes"
+    if (
+        name == "stressors"
+        and records.concepts
+        and not any(c.startswith(codes.STRESSOR) for c in records.concepts.codes)
+    ):
+        return "notes with stressor types"
+    return f"the table '{name}'" if name in study.tables and name not in records.tables else None
+
+
+def fit_blocks(names: Iterable[str], records: Records, rows: Rows, study: Study) -> dict[str, Block]:
+    """Those of the named blocks that the training rows give any feature for."""
+    names, rules, seed = list(names), study.features, study.training.seed
+    space = ConceptSpace.fit(records, rows, rules, seed) if set(names) & set(FROM_CUIS) else None
+    fitters = {
+        "structured": lambda: Structured.fit(records, rows, rules),
+        "terms": lambda: Terms.fit(records, rows, rules),
+        "topics": lambda: Topics.fit(records, rows, rules, seed),
+        "stressors": lambda: StressorTypes(rules.text_lookback_days),
+    }
+    blocks: dict[str, Block] = {}
+    for name in names:
+        if name in FROM_CUIS:
+            blocks |= {name: ConceptPeriods.of(space, name, rules)} if space else {}
+            continue
+        block: Block = fitters[name]() if name in fitters else ExtraTable.fit(records, rows, name, study.tables[name])  # type: ignore[assignment]
+        if block.names:
+            blocks[name] = Scaled.fit(block, records, rows, rules.scaling)
+    return blocks

@@ -1,0 +1,41 @@
+"""From a model's score to a probability at the true rate of the outcome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from stressorkit.compiled import Array
+
+_LEAST_SLOPE = 1e-3  # a score that predicts nothing is flattened, never reversed
+
+
+def log_odds(probabilities: Array) -> Array:
+    return logit(np.clip(probabilities, 1e-6, 1 - 1e-6))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Both take log odds. Platt's is a logistic regression; the isotonic one is a line through its steps."""
+
+    slope: float
+    intercept: float
+    steps: Array
+    levels: Array
+
+    @classmethod
+    def fit(cls, scores: Array, labels: Array, weights: Array) -> "Calibration":
+        from sklearn.isotonic import IsotonicRegression
+        from sklearn.linear_model import LogisticRegression
+
+        platt = LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8).fit(scores[:, None], labels, weights)
+        slope, intercept = platt.coef_.item(), platt.intercept_.item()
+        if slope < _LEAST_SLOPE:
+            slope, intercept = _LEAST_SLOPE, logit(np.average(labels, weights=weights)) - _LEAST_SLOPE * scores.mean()
+        isotonic = IsotonicRegression().fit(scores, labels, weights)
+        return cls(slope, float(intercept), isotonic.X_thresholds_, isotonic.y_thresholds_)
+
+    def apply(self, scores: Array, method: str) -> Array:
+        if method == "isotonic":
+            return np.interp(scores, self.steps, self.levels)
+        return expit(self.slope * scores + self.intercept)

@@ -1,0 +1,83 @@
+"""The hybrid network: an LSTM over the periods and a dense layer over the rest, joined by one hidden layer."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stressorkit.compiled import Array
+
+_MOST_EPOCHS, _PATIENCE, _BATCH = 30, 2, 256
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """Where a matrix keeps its periods, the latest first."""
+
+    start: int
+    stop: int
+    periods: int
+
+
+def _network(sequence: Sequence, width: int, size: int) -> Any:
+    import torch
+    from torch import nn
+
+    class Hybrid(nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.lstm = nn.LSTM((sequence.stop - sequence.start) // sequence.periods, size, batch_first=True)
+            self.dense = nn.Sequential(nn.Linear(width - (sequence.stop - sequence.start) + 1, size), nn.ReLU())
+            self.joint = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * size, size), nn.ReLU(), nn.Linear(size, 1))
+
+        def forward(self, features: torch.Tensor) -> torch.Tensor:
+            periods = features[:, sequence.start : sequence.stop].reshape(len(features), sequence.periods, -1)
+            # Read from the oldest period with a note to the latest, so that the padding before it is masked.
+            steps = torch.arange(sequence.periods)
+            oldest = (periods.ne(0).any(dim=2) * steps).max(dim=1).values
+            rows = torch.arange(len(features))
+            states, _ = self.lstm(periods[rows[:, None], (oldest[:, None] - steps).clamp(min=0)])
+            rest = torch.hstack([features[:, : sequence.start], features[:, sequence.stop :], torch.ones(len(rows), 1)])
+            return self.joint(torch.hstack([states[rows, oldest], self.dense(rest)]))[:, 0]
+
+    return Hybrid()
+
+
+@dataclass(frozen=True)
+class Recurrent:
+    sequence: Sequence
+    size: int
+    state: dict[str, Array]
+
+    def predict(self, features: Array) -> Array:
+        import torch
+
+        network = _network(self.sequence, features.shape[1], self.size).eval()
+        network.load_state_dict({name: torch.tensor(values) for name, values in self.state.items()})
+        with torch.no_grad():
+            return (
+                torch.cat([network(part) for part in torch.from_numpy(features).split(2048)]).double().sigmoid().numpy()
+            )
+
+
+def fit_recurrent(features: Array, labels: Array, folds: Array, sequence: Sequence, size: int, seed: int) -> Recurrent:
+    """Stops early on one fold of the training patients, which leaves the development set to the calibration."""
+    import torch
+
+    torch.manual_seed(seed)
+    network, loss = _network(sequence, features.shape[1], size), torch.nn.BCEWithLogitsLoss()
+    optimizer = torch.optim.AdamW(network.parameters(), lr=5e-3, weight_decay=0.05)
+    inputs, targets = torch.from_numpy(features), torch.from_numpy(labels.astype(np.float32))
+    watched, fitted = (torch.from_numpy(np.flatnonzero((folds == folds.min()) == side)) for side in (True, False))
+    losses, states = [], []
+    while len(losses) < _MOST_EPOCHS and (not losses or len(losses) - 1 - np.argmin(losses) < _PATIENCE):
+        network.train()
+        for batch in fitted[torch.randperm(len(fitted))].split(_BATCH):
+            optimizer.zero_grad()
+            loss(network(inputs[batch]), targets[batch]).backward()
+            optimizer.step()
+        with torch.no_grad():
+            losses.append(loss(network.eval()(inputs[watched]), targets[watched]).item())
+        states.append(copy.deepcopy(network.state_dict()))
+    return Recurrent(sequence, size, {name: values.numpy() for name, values in states[np.argmin(losses)].items()})

@@ -1,0 +1,1 @@
+"""OMOP, MEDS and plain tables, read into one table of events."""

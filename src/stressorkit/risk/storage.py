@@ -1,0 +1,91 @@
+"""Fitted models as JSON and plain arrays. Loading builds only the classes listed here, and runs no stored code."""
+
+import hashlib
+import json
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stressorkit.compiled import Array
+from stressorkit.errors import InputError
+from stressorkit.formats.arrays import pack, unpack
+from stressorkit.risk.features.block import Scaled
+from stressorkit.risk.features.concepts import ConceptPeriods, ConceptSpace
+from stressorkit.risk.features.structured import Structured
+from stressorkit.risk.features.tables import ExtraTable
+from stressorkit.risk.features.text import StressorTypes, Terms, Topics
+from stressorkit.risk.fitted import Fitted, FittedModel
+from stressorkit.risk.models.calibration import Calibration
+from stressorkit.risk.models.fitting import Stack
+from stressorkit.risk.models.learners import Boosted, Forest, Linear
+from stressorkit.risk.models.lstm import Recurrent, Sequence
+from stressorkit.risk.models.naive_bayes import Facts, NaiveBayes
+from stressorkit.risk.study import Study, parse_study
+from stressorkit.version import __version__
+
+FORMAT_VERSION = 1
+RISK_FILES = ("models.json", "arrays.npz", "study.toml", "scores.parquet", "metrics.csv", "report.html")
+# Their names and fields are the stored format.
+_CLASSES = {
+    kind.__name__: kind
+    for kind in (
+        Fitted, FittedModel, Calibration, Stack, Linear, Forest, Boosted, Recurrent, Sequence, NaiveBayes, Facts,
+        Scaled, Structured, ConceptSpace, ConceptPeriods, Terms, Topics, StressorTypes, ExtraTable,
+    )
+}  # fmt: skip
+
+
+def save_models(folder: Path, fitted: Fitted, study_text: str) -> None:
+    arrays: dict[str, Array] = {}
+    models, content = _encode(fitted, arrays), pack(arrays)
+    record = {"format_version": FORMAT_VERSION, "package_version": __version__, "study": study_text}
+    record |= {"arrays_sha256": hashlib.sha256(content).hexdigest(), "models": models}
+    (folder / "arrays.npz").write_bytes(content)
+    (folder / "models.json").write_bytes(json.dumps(record).encode())
+    (folder / "study.toml").write_bytes(study_text.encode())
+
+
+def load_models(folder: Path) -> tuple[Fitted, Study]:
+    if not (folder / "models.json").is_file():
+        raise InputError(f"{folder} is not a risk model: it has no models.json. Make one with 'stressorkit risk fit'.")
+    try:
+        record, content = json.loads((folder / "models.json").read_bytes()), (folder / "arrays.npz").read_bytes()
+        if record["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"The risk model {folder} has a newer format than this version reads. Upgrade stressorkit."
+            )
+        if hashlib.sha256(content).hexdigest() != record["arrays_sha256"]:
+            raise ValueError
+        return _decode(record["models"], unpack(content)), parse_study(record["study"], str(folder))
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"The risk model {folder} is damaged or incomplete. Copy or fit it again.") from None
+
+
+def _encode(value: Any, arrays: dict[str, Array]) -> Any:
+    if is_dataclass(value):
+        return {
+            "class": type(value).__name__,
+            "fields": {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)},
+        }
+    if isinstance(value, np.ndarray):
+        name = next((name for name, held in arrays.items() if held is value), str(len(arrays)))
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, dict):
+        return {"items": {name: _encode(item, arrays) for name, item in value.items()}}
+    return [_encode(item, arrays) for item in value] if isinstance(value, list) else value
+
+
+def _decode(value: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, list):
+        return [_decode(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    members = {name: _decode(item, arrays) for name, item in value["fields" if "class" in value else "items"].items()}
+    return _CLASSES[value["class"]](**members) if "class" in value else members

@@ -1,0 +1,87 @@
+"""``stressorkit risk evaluate``."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from stressorkit.errors import InputError
+from stressorkit.formats.columns import PATIENT_NAMES
+from stressorkit.formats.files import PathLike, check_output, suffix_of
+from stressorkit.formats.rows import DELIMITED
+from stressorkit.formats.tables import check_suffix, read_table, write_table
+from stressorkit.risk.readers.scan import Folder, number, optional, reading, required
+from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics, cutoff_at, metric_table
+
+_SPECIFICITY = 0.95
+_COLUMNS = {"outcome": required("outcome"), "score": required("score"), "patient_id": optional(*PATIENT_NAMES)}
+_GROUPS = {"model": optional("model"), "horizon": optional("horizon_days")}
+_OUTCOMES = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
+
+
+def risk_evaluate(
+    scores: PathLike,
+    output: PathLike | None = None,
+    *,
+    thresholds: Iterable[float] = (),
+    bootstraps: int = 1000,
+    seed: int = 0,
+) -> pl.DataFrame:
+    """The metrics of a table with ``outcome`` and ``score``, per ``model`` and ``horizon_days`` if it has them.
+
+    Without thresholds, sensitivity and PPV are given at the one that has 95% specificity.
+    """
+    path, thresholds = Path(scores), list(thresholds)
+    if output:
+        check_suffix(Path(output))
+        check_output(Path(output), [path])
+    if not all(0 < threshold < 1 for threshold in thresholds):
+        raise InputError("--threshold is a probability between 0 and 1: write 0.05 for 5%.")
+    results = {}
+    for (model, horizon), rows in _read(path).partition_by(*_GROUPS, as_dict=True).items():
+        outcome, score = rows["outcome"].to_numpy(), rows["score"].to_numpy()
+        is_probability = bool(((score >= 0) & (score <= 1)).all())
+        if outcome.all() or not outcome.any():
+            raise InputError(
+                f"{path}: {outcome.sum():,} of {len(rows):,} rows have the outcome. Metrics need both kinds."
+            )
+        if thresholds and not is_probability:
+            raise InputError(f"{path}: --threshold needs scores that are probabilities, and some lie outside 0 to 1.")
+        patients = (
+            np.arange(len(rows)) if rows["patient_id"].has_nulls() else rows["patient_id"].rank("dense").to_numpy()
+        )
+        results[model, horizon] = bootstrap_metrics(
+            Scored(outcome, score, patients),
+            cutoffs=[] if thresholds else [cutoff_at(_SPECIFICITY, score[~outcome])],
+            thresholds=thresholds,
+            calibration=is_probability,
+            replicates=bootstraps,
+            seed=seed,
+        )
+    table = metric_table(results)  # type: ignore[arg-type]
+    if output:
+        write_table(Path(output), table)
+    return table
+
+
+def _read(path: Path) -> pl.DataFrame:
+    if suffix_of(path) in (*DELIMITED, ".parquet") and path.is_file():
+        with reading(path):
+            table = Folder(path.parent).scan([path], _COLUMNS | _GROUPS).collect()
+    else:
+        table = read_table(path, _COLUMNS | _GROUPS)
+    outcome = pl.col("outcome").str.to_lowercase().replace_strict(_OUTCOMES, default=None, return_dtype=pl.Boolean)
+    table = table.with_columns(outcome, number("score"), number("horizon").cast(pl.Int64, strict=False))
+    problems = {
+        "outcome is not 0 or 1": table["outcome"].is_null(),
+        "score is not a number": ~table["score"].is_finite().fill_null(False),
+        "patient id is missing, though other rows have one": table["patient_id"].is_null()
+        & (table["patient_id"].count() > 0),
+    }
+    for problem, is_wrong in problems.items():
+        if is_wrong.any():
+            raise InputError(f"{path}, row {is_wrong.arg_true()[0] + 1} below the header: the {problem}.")
+    if table.is_empty():
+        raise InputError(f"{path} has no rows.")
+    return table
