@@ -41,8 +41,12 @@ _NAMED_LISTS = {
 }
 _SUICIDE_DEATH = re.compile(r"ICD10/(?:X[67]\d|X8[0-4]|Y870|U03)|ICD9/E95")
 _NEVER_AN_EVENT = re.compile(r"ICD10/(?:[S-Y]\w{5}[DS]$|Z915|Y87)|ICD9/(?:E959|E989|V1559)")
-# An approximation of the CCS groups, chosen by the codes' titles; 0 is any other mental disorder.
-_ICD9_CCS = (("296|3004|311|29383", 657), ("291|303|3050", 660), ("292|304|305[2-9]", 661), ("29|3[01]", 0))
+# An approximation of the CCS groups, chosen by the codes' titles. The first that fits is taken.
+_ICD9_CCS = {
+    657: "296|3004|311|29383", 660: "291|303|3050", 661: "292|304|305[2-9]", 651: "300[023]|308|30981", 650: "309",
+    656: "3123", 652: "31[24]|31381", 653: "290|293[01]|294|310", 654: "31[5789]", 655: "299|313", 658: "301",
+    659: "29[578]", 663: "3051", 670: "29|3[01]",
+}  # fmt: skip
 
 
 def canonical(raw: str, *, before_icd10: bool = False) -> str:
@@ -107,7 +111,7 @@ def is_suicide(cause: str) -> bool:
 def ccs_group(code: str) -> int | None:
     """A diagnosis's group among the mental health categories of the Clinical Classifications Software."""
     if code.startswith(prefix := f"{DIAGNOSIS}/ICD9/"):
-        return next((group for start, group in _ICD9_CCS if re.match(start, code.removeprefix(prefix))), None)
+        return next((group for group, start in _ICD9_CCS.items() if re.match(start, code.removeprefix(prefix))), None)
     return _icd10_groups().get(code)
 
 

@@ -54,7 +54,7 @@ def cohort_sections(findings: Findings) -> Iterator[Section]:
     )
     yield Section("Cohort", text, [*flow_tables(cohort, findings.splits, study, findings.suppress)])
 
-    horizon, noun = study.horizons[-1], NOUNS[study.cohort.unit]
+    horizon = study.horizons[-1]
     rows = cohort.rows[cohort.is_complete(horizon)]
     labels, lines = cohort.labels(rows, horizon), []
     for name, levels in findings.groups(rows).items():
@@ -63,9 +63,9 @@ def cohort_sections(findings: Findings) -> Iterator[Section]:
         for level, (patients, size, cases), is_hidden in zip(levels, counts, hidden, strict=True):
             cells = [count(patients), count(size), decimal(size / patients, 1), count(cases), f"{cases / size:.2%}"]
             lines.append([f"{name}: {level}", *([HIDDEN] * len(cells) if is_hidden else cells)])
-    headings = ("", "Patients", noun.capitalize(), "Per patient", "With the outcome", "Rate")
+    headings = ("", "Patients", "Rows", "Rows per patient", "With the outcome", "Rate")
     yield Section(
         "The patients",
-        f"Age is that at the start of care. Outcomes: {within(horizon).lower()}.",
+        f"Rows are {NOUNS[study.cohort.unit]}. Age is that at the start of care. Outcomes: {within(horizon).lower()}.",
         [Table("", headings, lines)],
     )

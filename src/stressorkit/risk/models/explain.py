@@ -53,10 +53,16 @@ def explain(stack: Stack, features: Array, names: list[str], classes: list[str],
     if len(stack.columns) == 1:
         values = stack.predict_columns(rows)[:, None] - base
     else:
-        explainer = shap.PermutationExplainer(
-            lambda masked: stack.predict_columns(masked.astype(np.float32)), background, seed=seed
-        )
-        values = explainer(rows, max_evals=2 * len(stack.columns) + 1, batch_size=10_000, silent=True).values
+        # shap takes nearly equal values for equal, which trees do not, so it is given pointers to the values instead.
+        table = np.vstack([background, rows])
+        pointers = (table[:, None] == table).argmax(axis=1).astype(float)
+
+        def predict(masked: Array) -> Array:
+            return stack.predict_columns(np.take_along_axis(table, masked.astype(int), axis=0))
+
+        explainer = shap.PermutationExplainer(predict, pointers[: len(background)], seed=seed)
+        evaluations = 2 * len(stack.columns) + 1
+        values = explainer(pointers[len(background) :], max_evals=evaluations, batch_size=10_000, silent=True).values
     return Explanation([names[at] for at in stack.columns], [classes[at] for at in stack.columns], rows, values, base)
 
 

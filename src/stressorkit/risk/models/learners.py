@@ -1,5 +1,6 @@
 """The learners that take a matrix. Each has one setting, its size, which ``--tune`` searches."""
 
+import math
 import warnings
 from dataclasses import dataclass
 from typing import Protocol
@@ -73,7 +74,11 @@ def _average_leaf(features: Array, roots: Array, children: Array, columns: Array
 def fit_forest(features: Array, labels: Array, size: int, seed: int) -> Forest:
     from sklearn.ensemble import RandomForestClassifier
 
-    forest = RandomForestClassifier(_TREES, min_samples_leaf=size, max_samples=0.5, n_jobs=-1, random_state=seed)
+    # Of thousands of period features few matter, and the usual square root would rarely offer a split one of them.
+    tried = max(math.isqrt(features.shape[1]), features.shape[1] // 10)
+    forest = RandomForestClassifier(
+        _TREES, min_samples_leaf=size, max_features=tried, max_samples=0.5, n_jobs=-1, random_state=seed
+    )
     trees = [tree.tree_ for tree in forest.fit(features, labels).estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     children = [

@@ -11,8 +11,8 @@ from stressorkit.risk import codes
 from stressorkit.risk.records import EARLIEST, LATEST, Records, Rows, days_of
 
 _KINDS = (codes.DIAGNOSIS, codes.DRUG, codes.LAB)
-GROUPS = {"mood": (657,), "substance": (661,), "mental": (0, *range(650, 664), 670)}
-_AGE_BANDS, _BAND_NAMES = (25, 45, 65), ("under 25", "25 to 44", "45 to 64", "65 and over")
+GROUPS = {"mood": (657,), "substance": (661,), "mental": (*range(650, 664), 670)}
+_AGE_BANDS, _BAND_NAMES = (25, 45, 65), ("24 and under", "25 to 44", "45 to 64", "65 and over")
 
 
 def age_bands(ages: Array) -> pl.Series:
