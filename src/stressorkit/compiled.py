@@ -1,7 +1,10 @@
 """How hot loops are compiled, and what all array code shares."""
 
+import functools
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,8 +16,22 @@ Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+@functools.cache
+def _shared_sources_stamp() -> int:
+    """Numba notices changes to a loop's own file only. This goes in its stored name, for the files that loops share."""
+    package = Path(__file__).parent
+    shared = [
+        package / "keys.py",
+        package / "formats/rules.py",
+        *package.glob("text/*.py"),
+        *package.glob("recognize/*.py"),
+    ]
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(shared)))
+
+
 def jit(function: _Function) -> _Function:
     """Compile on first use, and keep the result on disk for later runs."""
+    function.__qualname__ += f"_{_shared_sources_stamp()}"
     try:
         return cast(_Function, numba.njit(function, cache=True, error_model="numpy"))
     except RuntimeError:  # a read-only install with a read-only home has nowhere to keep it

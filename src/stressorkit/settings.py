@@ -29,8 +29,8 @@ class Settings:
     gazetteer: bool = False
     seed: int = 0
     # The probability at which a span is reported, by the first tier alone and by both.
-    fast_threshold: float = 0.45
-    threshold: float = 0.5
+    fast_threshold: float = 0.5
+    threshold: float = 0.7
     # The first tier's probability at which the encoder reads a sentence, and the encoder's share of the vote.
     nomination: float = 0.02
     encoder_share: float = 0.8
@@ -51,4 +51,6 @@ def _check_stages(stages: tuple[str, ...]) -> tuple[str, ...]:
     return stages
 
 
-FROM_SCRATCH = Settings(c1=0.05, c2=0.5, hide_lexicons=0.4, hide_words=0.15, augment=0.0, gazetteer=True)
+FROM_SCRATCH = Settings(
+    c1=0.05, c2=0.5, hide_lexicons=0.4, hide_words=0.15, augment=0.0, gazetteer=True, fast_threshold=0.45
+)

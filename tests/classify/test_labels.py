@@ -20,6 +20,8 @@ def found_at(annotator, marked):
         ("His wife reports that he has been *suicidal*.", "ideation", "positive", "current", None),
         ("Return to the clinic if *suicidal thoughts* develop.", "ideation", "conditional", "current", "if"),
         ("The crash was a possible *suicide attempt*.", "attempt", "uncertain", "current", "possible"),
+        ("She isn't *suicidal*.", "ideation", "negated", "current", "isn't"),
+        ("Thought content: no *SI*.", "ideation", "negated", "current", "no"),
         ("*Homeless*: No", "Homeless", "negated", "current", "No"),
         ("[ ] *Suicidal ideation*\n[x] Insomnia", "ideation", "negated", "current", "[ ]"),
         ("Hx of *Suicidal Behavior*: Yes", "attempt", "positive", "past", None),

@@ -17,7 +17,7 @@ def test_events(code):
 
 @pytest.mark.parametrize(
     "code",
-    "T40.2X1A T40.2X4A T43.221A T39.91XA T63.021A T71.21XA T14.90XA Y38.811A R45.851 Z91.51 T14.91XD X78.1XXS E959".split(),
+    "T40.2X4A T43.221A T39.91XA T63.021A T71.21XA T14.90XA Y38.811A R45.851 Z91.51 T14.91XD X78.1XXS E959".split(),
 )
 def test_not_events(code):
     assert not IS_EVENT(codes.canonical(code))

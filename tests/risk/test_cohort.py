@@ -90,10 +90,12 @@ def test_the_cohort_equals_a_count_in_sql(open_source, simulated):
         WITH visit AS (
             SELECT person_id, visit_start_date AS day,
                 coalesce(day - lag(day) OVER (PARTITION BY person_id ORDER BY day) > 3, true)::INT AS opens
-            FROM (SELECT DISTINCT person_id, visit_start_date FROM '{folder}/visit_occurrence.parquet' WHERE visit_concept_id <> 9201)
+            FROM (SELECT DISTINCT person_id, visit_start_date FROM '{folder}/visit_occurrence.parquet'
+                  WHERE visit_concept_id <> 9201)
         ), numbered AS (SELECT *, sum(opens) OVER (PARTITION BY person_id ORDER BY day) AS number FROM visit
         ), cluster AS (SELECT person_id, max(day) AS day FROM numbered GROUP BY person_id, number)
-        SELECT count(*), count(*) FILTER (day < make_date(year_of_birth, month_of_birth, day_of_birth) + INTERVAL 18 YEAR)
+        SELECT count(*),
+            count(*) FILTER (day < make_date(year_of_birth, month_of_birth, day_of_birth) + INTERVAL 18 YEAR)
         FROM cluster JOIN '{folder}/person.parquet' USING (person_id)
     """).fetchall()
     cohort = open_source(folder).cohort()

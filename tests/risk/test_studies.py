@@ -120,7 +120,8 @@ def test_scores_as_of_a_day_and_a_patients_page(cli, fit, simulated, tmp_path):
 
 def test_a_mixed_study_with_tuning_and_a_cui_export(simulated, study_file, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "_DOUBLINGS", (16, 32))
-    own = '[models.own]\nlearner = "super_learner"\nfeatures = ["topics", "totals"]\n[training]\nrows = 600\nfolds = 3\n[report]'
+    own = '[models.own]\nlearner = "super_learner"\nfeatures = ["topics", "totals"]\n'
+    own += "[training]\nrows = 600\nfolds = 3\n[report]"
     study = study_file("visit", *SMALLER["visit"], ("[report]", own), ("periods = 21", "topics = 4"))
     stressorkit.export(simulated["signal"] / "run", tmp_path / "cuis.csv", to="cuis")
     options = {"study": study, "notes": tmp_path / "cuis.csv", "models": ["own"], "tune": True}

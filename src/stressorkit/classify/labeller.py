@@ -25,9 +25,11 @@ from stressorkit.recognize.spans import Spans
 from stressorkit.recognize.vectors import SignVectors
 from stressorkit.text.batch import Batch, cue_kind
 from stressorkit.text.forms import FAMILY_HISTORY, NO, OWN_HISTORY, YES
+from stressorkit.text.tokens import JOINED
 
 LABELS = ("type", "assertion", "temporality")
 _RULED_OUT = -1e4
+_COST_OF_DISMISSING = 2.0  # to dismiss a true suicide mention counts twice as much as a false alarm
 _UNCLEAR = 0.25  # a subject is unclear when both the patient and another person are at least this likely
 
 
@@ -82,6 +84,8 @@ class Labeller:
         column = {label: index for index, label in enumerate(self.classifiers["assertion"].labels)}
         answers, first = view.batch.answers, view.spans.first
         answer = answers.of_token[first] * answers.certain[first]
+        if POSITIVE in column:
+            scores[view.spans.within(SUICIDE), column[POSITIVE]] += np.log(_COST_OF_DISMISSING)
         if NEGATED in column:
             scores[answer == YES, column[NEGATED]] = _RULED_OUT
         assertions = self._best("assertion", scores)
@@ -117,7 +121,10 @@ def _cue_words(view: SpanView, cues: Cues, assertions: Array) -> Array:
         nearest = np.where(in_reach, cues.distance[cells], 255).argmin(axis=1)
         found = in_reach.any(axis=1)
         first = cues.token[cells][found, nearest[found]]
-        words[rows[found]] = batch.tokens.slices(first, first + batch.layers[CUE].lengths[first])
+        is_clitic = (batch.tokens.gaps[first] == JOINED) & (
+            (batch.tokens.marks[first] | batch.tokens.marks[first - 1]) == 0
+        )
+        words[rows[found]] = batch.tokens.slices(first - is_clitic, first + batch.layers[CUE].lengths[first])
     answered = np.flatnonzero((assertions == NEGATED) & (batch.answers.of_token[view.spans.first] == NO))
     first = batch.answers.source[view.spans.first[answered]]
     words[answered] = batch.tokens.slices(first, first + batch.layers[ANSWER].lengths[first])

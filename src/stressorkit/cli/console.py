@@ -92,6 +92,6 @@ def progress_bar(*, shown: bool = True, logged: bool = False) -> Iterator[Progre
             bar.add_task(step, total=total)
         bar.update(bar.task_ids[0], completed=done)
 
-    notice = "Compiling for this machine. It takes about half a minute, and only on the first run."
+    notice = "Compiling for this machine. It takes some seconds, and only on the first run."
     with bar if is_live else nullcontext(), on_first_compilation(lambda: tell(notice)):
         yield progress

@@ -1,5 +1,7 @@
 """The ``stressorkit`` command, and its exit codes: 2 for a wrong call or unusable input, 1 for a job that broke off."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -26,8 +28,8 @@ for _command in (
     app.command(cls=ListCommand, no_args_is_help=True)(_command)
 
 _risk = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build and judge suicide-risk models.")
-for _command in (risk.simulate, risk.fit, risk.score, risk.evaluate, risk.study):
-    _risk.command(cls=ListCommand, no_args_is_help=True)(_command)
+for _step in (risk.simulate, risk.fit, risk.score, risk.evaluate, risk.study):
+    _risk.command(cls=ListCommand, no_args_is_help=True)(_step)
 app.add_typer(_risk, name="risk")
 
 
@@ -45,6 +47,9 @@ def _root(
 
 
 def main() -> None:
+    # Importing and reading make many lasting objects, which the collector would keep scanning, even at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

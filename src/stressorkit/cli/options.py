@@ -23,7 +23,7 @@ def output(metavar: str, description: str) -> Any:
     return option(description, metavar, "--output", "-o")
 
 
-Notes = Annotated[list[Path], argument("NOTES...", "Text files, tables or folders of them; - for standard input.")]
+Notes = Annotated[list[Path], argument("NOTES", "Text files, tables or folders of them; - for standard input.")]
 RunFolder = Annotated[Path, argument("RUN", "A folder written by 'annotate -o FOLDER'.")]
 ModelFolder = Annotated[Path | None, option("A model made by 'train', in place of the bundled one.", "DIR")]
 Fast = Annotated[bool, flag("--fast", "Use the first tier only: faster, and less accurate.")]

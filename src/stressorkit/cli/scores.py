@@ -62,13 +62,15 @@ def print_ablation(console: Console, table: pl.DataFrame) -> None:
 def print_risk_summary(console: Console, metrics: pl.DataFrame) -> None:
     rows = []
     for (model, horizon), group in metrics.partition_by("model", "horizon_days", as_dict=True).items():
-        figures = (interval(*group.filter(metric=name).row(0)[-3:], 3) for name in ("auroc", "auprc"))
+        figures = (interval(*group.filter(metric=name).row(0)[-3:], places=3) for name in ("auroc", "auprc"))
         rows.append([str(model), str(horizon or "all"), *figures])
     print_table(console, "On the test set, with 95% intervals", ("Model", "Days", "AUROC", "AUPRC"), rows)
 
 
 def print_risk_metrics(console: Console, metrics: pl.DataFrame) -> None:
     for (model, horizon), group in metrics.partition_by("model", "horizon_days", as_dict=True).items():
-        rows = ([name, f"{at:.4g}" if at else "", interval(*figures, 4)] for _, _, name, at, *figures in group.rows())
+        rows = (
+            [name, f"{at:.4g}" if at else "", interval(*figures, places=4)] for _, _, name, at, *figures in group.rows()
+        )
         title = ", ".join(filter(None, [model, horizon and f"{horizon} days"])) or "Metrics"  # type: ignore[arg-type]
         print_table(console, title, ("Metric", "Threshold", "Value (95% CI)"), rows)

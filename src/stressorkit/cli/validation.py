@@ -57,7 +57,7 @@ def evaluate(
 
 
 def train(
-    corpus: Annotated[list[Path], argument("CORPUS...", _CORPUS)],
+    corpus: Annotated[list[Path], argument("CORPUS", _CORPUS)],
     output: Annotated[Path, shared.output("MODEL", "The model folder to write.")],
     vectors: Annotated[Path | None, option("A word2vec file, such as one from 'embed'.", "FILE")] = None,
     lexicons: Annotated[Path | None, option("Your own terms, added to the bundled ones.", "DIR")] = None,

@@ -19,7 +19,7 @@ def p_value(value: float | None) -> str:
     return "<0.001" if value is not None and value < 0.001 else decimal(value, 3)
 
 
-def interval(value: float | None, low: float | None, high: float | None, places: int = 2) -> str:
+def interval(value: float | None, low: float | None, high: float | None, *, places: int = 2) -> str:
     if value is None or low is None:
         return decimal(value, places)
     return f"{decimal(value, places)} ({decimal(low, places)} to {decimal(high, places)})"

@@ -33,7 +33,8 @@ class Tested:
 
 
 def assess(fitted: Fitted, trainer: Trainer, splits: dict[int | None, Split]) -> list[Tested]:
-    study, cohort, tested = trainer.study, trainer.cohort, []
+    study, cohort = trainer.study, trainer.cohort
+    tested: list[Tested] = []
     for trained_at, split in splits.items():
         trainer.progress("Testing the models", len(tested), len(study.horizons) * len(fitted.models) // len(splits))
         rows, models = split.test, [model for model in fitted.models if model.horizon == trained_at]

@@ -161,7 +161,8 @@ def _convert(value: Any, kind: Any, key: str) -> Any:
             raise InputError(f"'{key}' cannot be '{value}'. {choices(str(value), arguments)}")
         return value
     expected = dict if is_dataclass(kind) else origin or kind
-    if type(value) is not expected and not (expected is float and type(value) is int):
+    found: Any = type(value)
+    if found is not expected and (expected, found) != (float, int):
         words = {dict: "a table", list: "a list", str: "text", int: "a whole number", float: "a number"}
         raise InputError(f"'{key}' must be {words.get(expected, 'true or false' if expected is bool else 'a date')}.")
     if origin is list:

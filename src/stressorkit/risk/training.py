@@ -173,7 +173,7 @@ class Trainer:
         def fit(chosen: Array) -> NaiveBayes:
             return NaiveBayes.fit(facts, flags[chosen], strata.filter(chosen), sample.labels[chosen], horizon is None)
 
-        # A rare code's partial score remembers its own patients, so thresholds and calibration need other folds' scores.
+        # A rare code's partial score remembers its patients, so thresholds and calibration need out-of-fold scores.
         for fold in () if has_development else np.unique(sample.folds):
             is_in = sample.folds == fold
             scores[is_in] = fit(~is_in).score(self.records, sample.rows[is_in])

@@ -1,4 +1,4 @@
-"""spaCy's tokenizer, asked only about the chunks that the compiled loop cannot split: those with a contraction."""
+"""spaCy's tokenizer, asked only about the chunks that the compiled loop cannot split: those with an odd apostrophe."""
 
 import functools
 import re
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from spacy.tokenizer import Tokenizer
 
+CLITICS = ("'s", "n't", "'m", "'re", "'ve", "'d", "'ed", "'ll", "'")
 _MARK = r"[^\w\s.'\u0300-\u036f]|_"
 _DOT = r"(?<!\d)\.|\.(?!\d)"  # any but a decimal point
 
@@ -22,7 +23,7 @@ def spacy_tokenizer() -> "Tokenizer":
         Vocab(),
         rules=contractions,
         prefix_search=re.compile(rf"^(?:{_MARK}|[.'])").search,
-        suffix_search=re.compile(rf"(?:(?<=\w)'s|{_MARK}|[.'])$").search,
+        suffix_search=re.compile(rf"(?:(?<=[^\W_])(?:{'|'.join(CLITICS)})|{_MARK}|[.'])$").search,
         infix_finditer=re.compile(rf"{_MARK}|{_DOT}").finditer,
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 from stressorkit.compiled import Array, inline, jit
 from stressorkit.keys import code_points, slice_keys
 from stressorkit.text.characters import APOSTROPHE, DIGIT, DOT, LINE_END, LOWER, UPPER, classify
-from stressorkit.text.chunks import split_chunk
+from stressorkit.text.chunks import CLITICS, split_chunk
 
 # What lies before a token.
 JOINED, SPACED, WIDE, NEW_LINE, BLANK_LINE, NEW_NOTE = range(6)
@@ -16,7 +16,9 @@ JOINED, SPACED, WIDE, NEW_LINE, BLANK_LINE, NEW_NOTE = range(6)
 LOWER_CASE, TITLE_CASE, UPPER_CASE, MIXED_CASE, WITH_DIGITS, NUMBER, PUNCTUATION = range(7)
 
 _LONGEST_CHUNK = 64  # spaCy takes quadratic time on a chunk, and no contraction is this long
-_CARRIAGE_RETURN, _LINE_FEED, _TAB, _LETTER_S = (ord(character) for character in "\r\n\ts")
+_CARRIAGE_RETURN, _LINE_FEED, _TAB = (ord(character) for character in "\r\n\t")
+# Per clitic: the letters before its apostrophe, its length, and its code points.
+_CLITICS = np.array([[one.index("'"), len(one), *map(ord, one.ljust(3))] for one in CLITICS])
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,18 @@ def _is_word(kind: int) -> bool:
 
 
 @jit
+def _final_clitic(kinds: Array, lower: Array, apostrophe: int) -> int:
+    """Where the clitic around an apostrophe starts, if one ends the chunk; else -1."""
+    for row in range(len(_CLITICS)):
+        clitic = _CLITICS[row]
+        start = apostrophe - clitic[0]
+        end = start + clitic[1]
+        if end < len(kinds) and kinds[end] <= LINE_END and (lower[start:end] == clitic[2 : 2 + clitic[1]]).all():
+            return start
+    return -1
+
+
+@jit
 def _cut_plain_chunks(kinds: Array, lower: Array) -> tuple[Array, Array]:
     """Mark where tokens start, and list the whitespace-delimited chunks that are left to spaCy."""
     cuts = np.zeros(len(kinds), np.bool_)
@@ -84,10 +98,11 @@ def _cut_plain_chunks(kinds: Array, lower: Array) -> tuple[Array, Array]:
                 hard[count, 0], hard[count, 1] = start, index
                 count += 1
             start, is_hard, in_word = index + 1, False, False
-        elif kind == APOSTROPHE and in_word and lower[index + 1] == _LETTER_S and kinds[index + 2] <= LINE_END:
-            cuts[index] = True
+        elif kind == APOSTROPHE and in_word:
+            clitic = _final_clitic(kinds, lower, index)
+            cuts[index if clitic < 0 else clitic] = True
+            is_hard |= clitic < 0
         elif not (kind == DOT and kinds[index - 1] == DIGIT and kinds[index + 1] == DIGIT):
-            is_hard |= kind == APOSTROPHE and in_word
             cuts[index], in_word = True, False
     return cuts, hard[:count]
 

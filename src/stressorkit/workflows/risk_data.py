@@ -47,7 +47,7 @@ class Source:
         return build_cohort(self.records, outcomes_of(self.records, rules, table, strict=not for_scoring), self.study)
 
     def with_notes(self, blocks: Collection[str], rows: Rows, notes: PathLike | None) -> Records:
-        """The records with what the blocks need of the notes: from a run or a CUI export, or else the data set's own."""
+        """The records with what the blocks need of notes: from a run or CUI export, or else the data set's own."""
         records, path = self.records, None if notes is None else Path(notes)
         if path and not path.exists():
             raise InputError(f"Cannot read {path}: no such run or file.")

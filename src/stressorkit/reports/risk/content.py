@@ -94,7 +94,7 @@ class Findings:
 
 def shown(values: Array, places: int = 3) -> str:
     value, low, high = (None if figure != figure else figure for figure in estimate(values))
-    return interval(value, low, high, places)
+    return interval(value, low, high, places=places)
 
 
 def within(horizon: int | None) -> str:

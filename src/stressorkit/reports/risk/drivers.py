@@ -23,7 +23,7 @@ def driver_sections(findings: Findings) -> Iterator[Section]:
         for horizon, (cuis, importances) in trainer.cui_importances.items():
             mean, (low, high) = importances.mean(axis=0), np.percentile(importances, [2.5, 97.5], axis=0)
             rows = [
-                (findings.named(cuis[at]), interval(mean[at], low[at], high[at], 3))
+                (findings.named(cuis[at]), interval(mean[at], low[at], high[at], places=3))
                 for at in np.argsort(-mean)[:_SHOWN]
             ]
             section.items.append(Table(within(horizon), ("Concept", "Importance"), rows))
@@ -80,14 +80,11 @@ def _hazard(findings: Findings) -> Section:
     at_risk = np.array([(np.minimum(to_outcome, to_death) > day).sum() for day in borders[:-1]])
     hazard, incidence = 1e5 * events / at_risk, 1e5 * np.cumsum(events) / len(rows)
     hidden = findings.hidden_rows([[n] for n in events])
-    lines = [
-        [
-            f"{borders[at] + 1} to {borders[at + 1]}",
-            *([HIDDEN] * 2 if hidden[at] else [count(events[at]), f"{hazard[at]:,.0f}"]),
-        ]
-        + [HIDDEN if hidden[: at + 1].any() else f"{incidence[at]:,.0f}"]
-        for at in range(len(events))
-    ]
+    lines = []
+    for at in range(len(events)):
+        own = [HIDDEN] * 2 if hidden[at] else [count(events[at]), f"{hazard[at]:,.0f}"]
+        so_far = HIDDEN if hidden[: at + 1].any() else f"{incidence[at]:,.0f}"
+        lines.append([f"{borders[at] + 1} to {borders[at + 1]}", *own, so_far])
     section = Section("Hazard after discharge", "Per 100,000 stays of the whole cohort.")
     section.items.append(Table("", ("Days", "Outcomes", "Hazard", "Cumulative incidence"), lines))
     if not hidden.any():

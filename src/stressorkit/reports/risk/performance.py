@@ -102,7 +102,7 @@ def _net_benefit(findings: Findings) -> Section:
 def _calibration(findings: Findings) -> Section:
     text = (
         "Spiegelhalter's z lies within ±1.96 for a calibrated model. ICI is the mean gap between prediction and "
-        "loess-smoothed outcome, here over the outcome's rate. Held-out rows are those that the calibration was fitted on."
+        "loess-smoothed outcome, here over the outcome's rate. The calibration was fitted on the held-out rows."
     )
     section, study = Section("Calibration", text), findings.trainer.study
     headings = (

@@ -24,7 +24,8 @@ class Stack:
     weights: Array
 
     def predict_columns(self, chosen: Array) -> Array:
-        return sum(w * one.predict(chosen) for w, one in zip(self.weights, self.learners.values(), strict=True) if w)
+        weighted = zip(self.weights, self.learners.values(), strict=True)
+        return np.sum([weight * learner.predict(chosen) for weight, learner in weighted if weight], axis=0)
 
     def predict(self, features: Array) -> Array:
         return self.predict_columns(features if len(self.columns) == features.shape[1] else features[:, self.columns])

@@ -70,7 +70,8 @@ def fit_recurrent(features: Array, labels: Array, folds: Array, sequence: Sequen
     optimizer = torch.optim.AdamW(network.parameters(), lr=5e-3, weight_decay=0.05)
     inputs, targets = torch.from_numpy(features), torch.from_numpy(labels.astype(np.float32))
     watched, fitted = (torch.from_numpy(np.flatnonzero((folds == folds.min()) == side)) for side in (True, False))
-    losses, states = [], []
+    losses: list[float] = []
+    states = []
     while len(losses) < _MOST_EPOCHS and (not losses or len(losses) - 1 - np.argmin(losses) < _PATIENCE):
         network.train()
         for batch in fitted[torch.randperm(len(fitted))].split(_BATCH):

@@ -75,7 +75,7 @@ def _people(lives: Lives, rng: np.random.Generator) -> Iterator[tuple[str, pl.Da
         ethnicity_concept_id=0,
         location_id=pl.col("location") + 1,
         care_site_id=pl.col("site") + 1,
-        race_source_value=pl.Series(["white", "black", "asian", "other"]).gather(rng.choice(4, count, p=[0.6, 0.2, 0.1, 0.1])),
+        race_source_value=rng.choice(["white", "black", "asian", "other"], count, p=[0.6, 0.2, 0.1, 0.1]),
     )  # fmt: skip
     cause = pl.when("suicide").then(pl.lit("X70")).otherwise(pl.lit("I21.9"))
     dead = lives.patients.filter(pl.col("end") <= LAST_DAY)
@@ -83,7 +83,11 @@ def _people(lives: Lives, rng: np.random.Generator) -> Iterator[tuple[str, pl.Da
 
 
 def _coded(name: str, prefix: str, day: str, events: pl.DataFrame) -> tuple[str, pl.DataFrame]:
-    columns = {f"{prefix}_concept_id": 0, day: _date("day"), f"{prefix}_type_concept_id": _FROM_EHR}
+    columns: dict[str, int | pl.Expr] = {
+        f"{prefix}_concept_id": 0,
+        day: _date("day"),
+        f"{prefix}_type_concept_id": _FROM_EHR,
+    }
     table = events.select(_PERSON_ID, **columns, visit_occurrence_id="visit", **{f"{prefix}_source_value": "code"})
     return name, table.with_row_index(f"{name}_id", 1)
 

@@ -1,0 +1,65 @@
+"""Time and memory on large jobs. ``size`` scales them all; 1 is the full size."""
+
+import json
+import random
+import re
+from dataclasses import asdict
+
+import polars as pl
+
+from benchmarks.measure import COMMAND, cost_of, print_table, write_notes
+from stressorkit.training import sources
+
+
+def varied_notes(texts, count):
+    """Short notes of three random sentences and a number, so that no two are alike."""
+    rng, sentences = (
+        random.Random(0),
+        [one for text in texts for one in re.split(r"(?<=\.)\s+", text) if len(one) < 300],
+    )
+    return (f"{' '.join(rng.choices(sentences, k=3))} Record {index}." for index in range(count))
+
+
+def annotation(texts, folder, size):
+    def annotate(notes, name, *options):
+        return cost_of(*COMMAND, "annotate", notes, "--fast", "-o", folder / name, *options)
+
+    def rows():
+        count = round(1_000_000 * size)
+        mixed = [*texts[:: 1 + len(texts) // 300], *(note.text for note in sources.bundled_notes("held-out"))]
+        half, whole = (write_notes(folder / f"{n}.jsonl", varied_notes(mixed, n)) for n in (count // 2, count))
+        smaller, one, two = (
+            annotate(notes, f"run-{at}", "--workers", n)
+            for at, (notes, n) in enumerate([(half, 1), (whole, 1), (whole, 2)])
+        )
+        growth = (one.gigabytes - smaller.gigabytes) * 1e9 / (count - count // 2)
+        yield f"{count:,} short notes, one worker", f"{one}; {growth:.0f} bytes more per note than for half as many"
+        yield "The same, two workers", f"{two}; {one.seconds / two.seconds:.2f} times as fast"
+        yield "`associate` on that run", cost_of(*COMMAND, "associate", folder / "run-1")
+
+        endless = re.sub(r"[.!?\s]+", " ", " ".join(varied_notes(mixed, count // 15)))
+        for length in (round(5e6 * size), round(1e7 * size)):
+            yield (
+                f"One note of {length / 1e6:g} MB, with no line end or full stop",
+                annotate(write_notes(folder / "long.jsonl", [endless[:length]]), "long.parquet"),
+            )
+
+        rng, words = random.Random(0), sorted(set(re.findall("[a-z]{5,}", " ".join(texts))))
+        terms = [" ".join(rng.choices(words, k=rng.randint(2, 4))) for _ in range(count)]
+        pl.DataFrame({"cui": [f"C{index:07}" for index in range(count)], "term": terms}).write_csv(folder / "terms.csv")
+        notes = write_notes(folder / "notes.jsonl", texts)
+        yield (
+            f"The mixed notes with a vocabulary of {count:,} terms",
+            annotate(notes, "terms.parquet", "--vocabulary", folder / "terms.csv"),
+        )
+
+    print_table("Large annotation jobs, start-up included", ("Job", "Cost"), rows())
+
+
+def retraining(folder):
+    """On 200 whole notes that stand in for a site's: the held-out ones, and then some of the corpus."""
+    whole = [note for part in ("held-out", "training") for note in sources.bundled_notes(part) if len(note.text) > 1500]
+    site = [asdict(note) | {"note_id": f"site-{note.note_id}", "text": note.text + " "} for note in whole[:200]]
+    (folder / "site.jsonl").write_text("\n".join(map(json.dumps, site)), "utf-8")
+    cost = cost_of(*COMMAND, "train", folder / "site.jsonl", "-o", folder / "site-model")
+    print_table("Retraining", ("Job", "Cost"), [("200 site notes on top of the bundled corpus", cost)])
