@@ -117,7 +117,7 @@ def test_the_mimic_recipe(write, tmp_path, monkeypatch):
         "diagnoses_icd": "subject_id,hadm_id,icd_code,icd_version\n1,5,E9500,9",
         "procedures_icd": "subject_id,hadm_id,icd_code\n1,5,9427",
         "prescriptions": "subject_id,starttime,drug\n1,2150-01-03 00:00:00,Sertraline",
-        "labevents": "subject_id,charttime,itemid,valuenum,ref_range_lower,ref_range_upper\n1,2150-01-03 00:00:00,7,9,1,5",
+        "labevents": "subject_id,charttime,itemid,valuenum,ref_range_lower,ref_range_upper\n1,2150-01-03,7,9,1,5",
     }
     for name, content in tables.items():
         write(f"hosp/{name}.csv.gz", gzip.compress(content.encode()))

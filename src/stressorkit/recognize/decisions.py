@@ -7,6 +7,7 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.mention import STRESSOR, SUICIDE
 from stressorkit.recognize.crf import Tagging
+from stressorkit.recognize.features import SHORT_NOTE
 from stressorkit.recognize.postprocess import spread
 from stressorkit.recognize.spans import OUTSIDE, Spans, likely_spans, spans_of_tags
 from stressorkit.text.batch import ALWAYS_KIND, LOOK_ALIKE_KIND, Batch
@@ -14,6 +15,9 @@ from stressorkit.text.forms import BLANK
 
 # A suicide term stands unless the model finds it less likely than this: a true one dismissed is the worst error.
 _SUICIDE_TERM_FLOOR = 0.05
+# Other wording must clear a higher bar, most of all in a long note without any such term: there, "attempt" or
+# "ingested" is nearly always medicine, and one false alarm would give the patient the outcome.
+_SUICIDE_MARGIN, _LONE_MARGIN = 0.08, 0.2
 
 
 def decide_spans(batch: Batch, category: str, tagging: Tagging, threshold: float, spreads: bool) -> Spans:
@@ -24,7 +28,10 @@ def decide_spans(batch: Batch, category: str, tagging: Tagging, threshold: float
 
     always = layer.kinds == ALWAYS_KIND
     if category == SUICIDE:
-        terms = Spans.matched(layer, category, always)
+        terms, notes = Spans.matched(layer, category, always), batch.tokens.notes
+        sizes = np.bincount(notes)
+        is_lone = (sizes > SHORT_NOTE) & (np.bincount(notes[terms.first], minlength=len(sizes)) == 0)
+        spans = spans[spans.score >= threshold + np.where(is_lone, _LONE_MARGIN, _SUICIDE_MARGIN)[notes[spans.first]]]
         spans = spans.fill_in(terms[terms.peak(presence) >= _SUICIDE_TERM_FLOOR])
     if category == STRESSOR and spreads:
         spans = spread(batch, spans, presence)

@@ -23,7 +23,8 @@ _HERE, _NEAR = (0,), (-1, 0, 1)
 _PAIRS, _TRIPLES = (-2, -1, 0, 1), (-2, -1, 0)  # where an n-gram inside the window can start
 
 _PSYCHIATRIC = [CONCEPT_TYPES.index(name) + 1 for name in ("mental_disorder", "psychotropic_medication")]
-_SHORT_NOTE, _CLUES_PER_TOKEN = 80, (0.0005, 0.004, 0.012, 0.03)
+SHORT_NOTE = 80  # tokens
+_CLUES_PER_TOKEN = (0.0005, 0.004, 0.012, 0.03)
 
 # What a channel gives away, and so when training hides it.
 WORD, LEXICON = "word", "lexicon"
@@ -145,7 +146,7 @@ def _note_keys(batch: Batch) -> Array:
     for layer in (batch.layers[STRESSOR], batch.layers[SUICIDE]):
         clues += np.bincount(notes[(layer.lengths > 0) & (layer.kinds == ALWAYS_KIND)], minlength=count)
     sizes = np.bincount(notes, minlength=count)
-    return feature_keys("note", sizes > _SHORT_NOTE, np.digitize(clues / np.maximum(sizes, 1), _CLUES_PER_TOKEN))
+    return feature_keys("note", sizes > SHORT_NOTE, np.digitize(clues / np.maximum(sizes, 1), _CLUES_PER_TOKEN))
 
 
 def _term_tags(layer: Layer) -> Array:
