@@ -18,6 +18,7 @@ from stressorkit.training import augment, sources
 PIECES = [
     "Denies SI",
     "lost her job",
+    "died last night",
     "😀",
     "\r\n",
     " ",
@@ -98,6 +99,8 @@ def test_a_table_comes_back_as_the_same_kind(fast, make):
 
 def test_ignored_sentences_are_skipped_however_they_are_set(write):
     annotator = stressorkit.load(fast=True, ignore=write("skip.txt", "Call if you feel suicidal.\n\n"))
+    assert annotator("1. Call if you feel suicidal") == []
+    assert annotator("Attempted suicide today, told: call if you feel suicidal") != []
     assert annotator("PLAN:  CALL IF YOU\nfeel suicidal") == []
     assert [m.start for m in annotator("- Call if you feel suicidal. She feels suicidal.")] == [39]
 

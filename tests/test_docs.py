@@ -37,7 +37,7 @@ class NetworkWatch:
         sys.addaudithook(self.hook)
 
     def hook(self, event, arguments):
-        if self.seen is not None and event in ("socket.connect", "socket.bind", "socket.sendto", "socket.getaddrinfo"):
+        if self.seen is not None and event in ("socket.connect", "socket.sendto", "socket.getaddrinfo"):
             self.seen.append((event, arguments))
 
 

@@ -66,6 +66,8 @@ class Annotator:
 
     def pipe(self, texts: Iterable[str]) -> Iterator[list[Mention]]:
         """The mentions of each text in turn. Far faster than one call per text."""
+        if isinstance(texts, str):
+            raise InputError("pipe takes several texts. For one, call the annotator itself.")
         for notes in batches(checked_text(text, f"Text {number}") for number, text in enumerate(texts, 1)):
             found: list[list[Mention]] = [[] for _ in notes]
             columns = self._find(notes)

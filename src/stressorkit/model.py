@@ -58,7 +58,9 @@ class Model:
         for label, classifier in self.classifiers.items():
             weights |= {f"{label}.{name}": getattr(classifier, name) for name in ("labels", "keys", "weights")}
         files = {
-            "rules.json": _json([{**asdict(file), "text": file.text.split("\n")} for file in self.rule_files]),
+            "rules.json": _json(
+                [{"name": file.name, "text": file.text.split("\n"), "local": file.local} for file in self.rule_files]
+            ),
             "weights.npz": pack({**weights, "trained_on": self.trained_on}),
         }
         if self.vectors:

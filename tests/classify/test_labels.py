@@ -46,6 +46,18 @@ def test_not_mentions(annotator, marked):
     assert found_at(annotator, marked) == []
 
 
+@pytest.mark.parametrize(
+    ("marked", "assertion"),
+    [
+        ("*Suicidal ideation*: [ ] Denies [x] Passive [ ] Active", "positive"),
+        ("*Suicidal ideation*: [ ] Yes, with plan [x] No", "negated"),
+        ("Family History: Noncontributory\n*Suicidal ideation*: Yes", "positive"),
+    ],
+)
+def test_forms_with_other_options(annotator, marked, assertion):
+    assert [mention.assertion for mention in found_at(annotator, marked)] == [assertion]
+
+
 def test_the_cui_is_finer_than_the_type(annotator):
     assert [m.cui for m in annotator("He is unemployed. He lost his job in May.")] == ["C0041674", "C0425083"]
 

@@ -21,4 +21,5 @@ def test_a_saved_pipeline_carries_its_files(write, tmp_path):
     nlp.add_pipe("stressorkit", config={"fast": True, "ignore": str(ignore)})
     nlp.to_disk(tmp_path / "pipeline")
     ignore.unlink()
+    spacy.load(tmp_path / "pipeline").to_disk(tmp_path / "pipeline/../pipeline")
     assert [len(doc.spans["stressorkit"]) for doc in spacy.load(tmp_path / "pipeline").pipe(TEXTS)] == [2, 0, 0, 1]

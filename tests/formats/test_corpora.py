@@ -53,6 +53,13 @@ def test_label_studio_offsets_are_mended_around_emoji_and_crlf(write, shift):
     assert (note.mentions[0].start, note.mentions[0].text) == (8, "debt")
 
 
+def test_a_foreign_label_is_never_one_of_ours_misspelt(write):
+    (note,) = read_corpus([write("a.txt", "=== a\n{{overdose|Attempt}} {{flu|Disease}}")], any_type=True)
+    assert [(m.category, m.type) for m in note.mentions] == [("suicide", "attempt"), ("stressor", "Disease")]
+    with pytest.raises(InputError, match="Did you mean 'Financial'"):
+        read_corpus([write("a.txt", "=== a\n{{debt|Finanical}}")], any_type=True)
+
+
 def test_notes_not_done_are_never_used(write):
     records = [{"note_id": done, "text": "a", "mentions": [], "done": done} for done in (False, True)]
     assert [note.note_id for note in read_corpus([write("a.jsonl", records)])] == ["True"]
@@ -72,6 +79,8 @@ def spans(*mentions):
         ("a.jsonl", spans({"start": 3, "end": 15, "type": "Job"}), "--from-scratch"),
         ("a.jsonl", [{"text": TEXT}], "line 1: a labelled note needs a list"),
         ("a.txt", "=== a\nok\n=== b\nok\nHe {{lost his job\n", "line 5: a label is opened"),
+        ("a.txt", "=== a\n{{debt|Financial|negated|positive}}", "line 2: a label has a type, and at most"),
+        ("a.jsonl", [{"text": TEXT, "mentions": [], "done": "false"}], "'done' must be"),
         ("a.conll", "He O\nlost\n", "line 2: expected a token and then a tag"),
         ("b.ann", "T1\tFinancial 3 7;12 15\tlost job\n", "line 1: the span is discontinuous"),
         ("b.ann", "T1\tFinancial 3 15\tlost his job\nA1\tSevere T1\n", "line 2: the attribute 'severe'"),

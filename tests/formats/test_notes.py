@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from stressorkit import InputError
 from stressorkit.formats import limits, notes
@@ -40,6 +41,8 @@ FILES = {
     "excel.csv": "\ufeffNotes;;;\r\n\r\nNOTE ID;PAT_ID;Date;Text\r\n"
     f"007;p1;15.01.2024;{QUOTED}\r\n;;;\r\n008;;03.02.2024;",
     "american.tsv": f"text\tid\tsubject_id\tcharttime\n{QUOTED}\t007\tp1\t1/15/24 3:05 PM\n\t008\t\t2/3/24 0:00\n",
+    "titled.csv": "Note:,Exported from Clarity,\n" + CSV.replace("008,,", "008,NULL,"),
+    "export.txt": CSV,
     "named.csv": CSV.replace("2024-01-15", '"Jan 15, 2024"').replace("2024-02-03", "03FEB2024"),
     "omop.parquet": table_bytes("write_parquet"),
     "omop.jsonl": table_bytes("write_ndjson"),
@@ -61,6 +64,8 @@ def test_every_form_of_a_table_reads_the_same(write, name):
 
 def test_a_folder_gives_paths_as_ids_and_skips_what_holds_no_notes(write):
     write("all/2024/a.b.txt", "one\r\ntwo")
+    write("all/~$open.xlsx", "lock")
+    write("all/found.csv", "note_id,start,end,text,category,sentence\n1,0,2,SI,suicide,SI\n")
     write("all/PERSON.csv", "person_id,year\n1,1950\n")
     write("all/Patient.ndjson", [{"resourceType": "Patient", "id": "1", "text": {"div": "x"}}])
     assert read(write("all/scan.pdf", b"%PDF-").parent) == [("2024/a.b", None, None, "one\r\ntwo")]
@@ -95,9 +100,20 @@ def test_half_an_emoji_keeps_its_place(write):
         ("a.csv", f"date,text\n01/02/2024,{SECRET}\n", "row 2: the date could be day-first or month-first"),
         ("a.csv", "date,text\n13/02/2024,a\n02/13/2024,b\n", "mixes day-first and month-first"),
         ("a.csv", f"date,text\n{SECRET},a\n", "row 2: the date cannot be read"),
+        ("a.csv", f"id,kind,story\n1,Note,{SECRET}\n2,Consult,x\n", "no 'text' column"),
+        ("a.csv", f"Smith,{SECRET}\n", "no 'text' column"),
+        ("a.csv", f"id,text\n{SECRET},1\n{SECRET},2\n", "is repeated"),
+        ("a.csv", f"id,text,,\n1,Fine, but {SECRET},\n", "row 2: it has 4 cells"),
+        ("a.csv", "mrn,line,text\n1,1,Denies\n", "no note id to join them by"),
+        ("a.csv", "date,text\n24/01/15,a\n", "the day or the year"),
+        ("a.tsv", f'id\ttext\n1\t"Fine\n2\t{SECRET}\n3\t10"\n', "row 2: a quote"),
         ("a.csv", f"1,{SECRET}\n", "no 'text' column"),
         ("a.csv", "id,story\n1,x\n", "Its columns are: id, story. Name it with --text-column"),
-        ("a.csv.gz", gzip.compress(f"text\n{SECRET}\n".encode())[:-9], "not a whole gzip"),
+        (
+            "a.csv.gz",
+            gzip.compress(f"text\n{SECRET}\n".encode())[:-9],
+            "not a whole gzip file: it breaks off at or after line",
+        ),
         ("a.jsonl", f'{{"text": "ok"}}\n{{"text": "{SECRET}', "line 2: not a JSON object"),
         ("a.jsonl", [{"text": "ok"}, {"story": SECRET}], "line 2, has no 'text' column"),
         ("a.ndjson", [document("1", "") | {"content": [{"attachment": {"url": "x"}}]}], "no attachment holds text"),
@@ -113,6 +129,14 @@ def test_bad_input_names_the_place_and_quotes_no_text(write, name, content, mess
     assert name in str(error.value)
     assert message in str(error.value)
     assert SECRET not in str(error.value)
+
+
+def test_a_sheet_without_its_header_is_not_dropped(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        for has_header in (True, False):
+            pl.DataFrame({"id": [1], "text": ["a"]}).write_excel(book, include_header=has_header)
+    with pytest.raises(InputError, match="the sheet 'Sheet2'"):
+        read(tmp_path / "a.xlsx")
 
 
 def test_an_overlong_note_is_refused_by_id(write, monkeypatch):

@@ -13,10 +13,15 @@ def test_vectors_are_binarized_by_the_means_of_each_sign():
     assert vectors[string_keys("abcdez")].ravel().tolist() == [PLUS, 0, 0, 0, MINUS, 0]
 
 
+def test_a_span_ends_with_its_sentence():
+    spans = spans_of_tags(np.array([0, 1, 2, 2]), np.array([0, 0, 1, 1]), "stressor")
+    assert list(zip(spans.first, spans.stop, strict=True)) == [(1, 2), (2, 4)]
+
+
 def test_a_pattern_proposes_each_member_of_its_list(language):
     batch = language.read(["Stressors include the harvest, her old boat and taxes. Eats well."])
     tags = proposed_tags(batch)
-    spans = spans_of_tags(tags * (tags != NEARBY), "stressor")
+    spans = spans_of_tags(tags * (tags != NEARBY), batch.sentences.of_token, "stressor")
     assert batch.tokens.slices(spans.first, spans.stop) == ["harvest", "old boat", "taxes"]
 
 

@@ -28,6 +28,8 @@ def test_not_events(code):
     [
         ("DIAGNOSIS//ICD//10//F329", False, "dx/ICD10/F329"),
         ("ICD9CM/V62.84", False, "dx/ICD9/V6284"),
+        ("ICD10CM:T14.91XA", False, "dx/ICD10/T1491XA"),
+        ("VISIT//PSYCHIATRIC", False, "visit/psychiatric"),
         ("V70.0", True, "dx/ICD9/V700"),
         ("V70.0", False, "dx/ICD10/V700"),
         ("SNOMED/96500", True, "dx/96500"),
@@ -39,6 +41,10 @@ def test_not_events(code):
 )
 def test_sources_spellings(raw, is_early, code):
     assert codes.canonical(raw, before_icd10=is_early) == code
+
+
+def test_a_list_of_diagnoses_holds_no_drug():
+    assert [codes.code_list(["D5*"])(code) for code in ("dx/ICD10/D509", "drug/d5w")] == [True, False]
 
 
 def test_a_numeric_prefix_does_not_reach_snomed():
@@ -62,6 +68,7 @@ def test_presets_are_valid(name):
         ("gap_days = 3\n", "gap_day = 3\n", "'cohort.gap_day' is not a setting. Did you mean 'gap_days'?"),
         ('learner = "lstm"', 'learner = "ltsm"', "Did you mean 'lstm'?"),
         ('"totals"', '"total"', "Did you mean 'totals'?"),
+        ('"self-harm"', '"self_harm"', "Did you mean 'self-harm'?"),
         ("held_out = 0.2", "held_out = 20", "'split.held_out' must be between"),
         ("min_age = 18", 'min_age = "18"', "must be a whole number"),
         ("[split]", "[split", "line"),

@@ -44,6 +44,18 @@ def test_clusters_attempts_and_exclusions(open_source, plain):
     assert cohort.is_complete(310).tolist() == [True, True, True, True, False, False]
 
 
+def test_an_attempt_coded_at_discharge_does_not_follow_its_own_emergency_visit(open_source, write):
+    rows = ["2018-01-01,visit/emergency,", "2018-01-01,visit/inpatient,2018-03-01", "2018-03-01,T39.1X2A,"]
+    write("data/events.csv", "patient_id,date,code,end_date\n" + "".join(f"01,{row}\n" for row in rows))
+    assert described(open_source(write("data/patients.csv", PATIENTS).parent).cohort()) == [[], [], [0]]
+
+
+def test_a_table_that_changes_must_say_when(open_source, plain, write):
+    write("data/public_records.csv", "patient_id,record_date,liens\n01,2030-01-01,1\n")
+    with pytest.raises(InputError, match="Give it a column 'date'"):
+        open_source(plain, "discharge")
+
+
 def test_a_lifetime_ends_the_day_before_the_first_event(open_source, plain):
     assert described(open_source(plain, "lifetime").cohort())[:2] == [[0], [29]]
 

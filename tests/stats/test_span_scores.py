@@ -47,6 +47,19 @@ def test_note_level_figures_are_weighted():
         assert result.score(metric, match="positive") == pytest.approx(oracle(true, found, sample_weight=weights))
 
 
+def test_sensitivity_allows_for_misses_among_the_many_unflagged_notes():
+    """500 of 10,000 notes are flagged, and 50 of each kind are reviewed. Some 125 misses could easily go unseen."""
+    notes = [note(index, *[(0, 1)] * (index < 50), weight=10 if index < 50 else 190) for index in range(100)]
+    scores = evaluate_mentions(notes, [one.mentions for one in notes]).scores.filter(match="positive")
+    lows = dict(scores["metric", "ci_low"].rows())
+    assert (lows["sensitivity"] < 0.7, lows["ppv"] > 0.9, lows["f1"] < 0.9, lows["kappa"]) == (True, True, True, None)
+
+
+def test_false_alarms_count_in_a_category_that_the_reviewer_emptied():
+    true = LabelledNote("1", "x" * 9, [Mention(0, 2, "", "stressor", "Abuse")])
+    assert evaluate_mentions([true], [[Mention(4, 6, "", "suicide")]]).score("precision", "suicide") == 0
+
+
 def test_a_small_flawless_sample_does_not_claim_certainty():
     notes = [note(index, (0, 1)) for index in range(10)]
     row = evaluate_mentions(notes, [one.mentions for one in notes]).scores.filter(metric="ppv")

@@ -19,6 +19,7 @@ def token_at(batch, text, word):
         "Denies pain.|Sleeps well.",
         "He attributes the worsening of his sleep to a great deal of work\nstress in the spring.",
         "Mood: low\n|Sleep: poor",
+        "Pt denies SI\n|homeless since May",
         "Mood: low  |Sleep: poor",
         "Suicidal ideation:\nDenied",
         "Suicidal ideation:\n|Insight: fair",
@@ -41,6 +42,8 @@ def test_text_without_an_end_is_cut(language):
     ("text", "section"),
     [
         ("Lives here.", None),
+        ("Family History: Noncontributory\nSuicidal here: Yes", None),
+        ("Family History:\nDiabetes: No\nSuicide here: Yes", "family history"),
         ("FHx: Mother is well. Uncle lives here.", "family history"),
         ("Social History\nLives here.", "social history"),
         ("FAMILY HISTORY:\nMother: lives here", "family history"),
@@ -79,6 +82,11 @@ def test_a_section_ends_with_its_note(language):
         ("Reports being Homeless, pain: none", None),
         ("[x] Denies being Homeless", None),
         ("Homeless?", None),
+        ("Homeless: [ ] Denies [x] Shelter [ ] Street", None),
+        ("Homeless:\n[ ] Denies\n[x] Shelter", None),
+        ("Homeless: Yes/No", "blank"),
+        ("Housing: [ ] None [x] Homeless [ ] Hotel", "yes"),
+        ("Employed [x] Homeless [ ] Other", None),
         ("Complaint: Homeless Allergies: none", None),
     ],
 )

@@ -109,6 +109,7 @@ def test_a_table_of_patients_gives_strata_and_covariates(sample_run, write):
         ([{"mrn": "1", "text": OUTCOME}, {"mrn": None, "text": ""}], {}, "1 of 2 notes name no patient"),
         ([{"text": OUTCOME}], {"adjust": ["age"]}, "no 'age' column"),
         ([{"mrn": "1", "text": OUTCOME}], {"window": 30}, "needs dates"),
+        ([{"text": OUTCOME * n, "age": age} for n, age in enumerate(["1", "2", "90+"])], {"adjust": "age"}, "1 of its"),
         ([{"text": OUTCOME}], {"outcome": ["atempt"]}, "Did you mean 'attempt'"),
     ],
 )

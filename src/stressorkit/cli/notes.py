@@ -33,6 +33,7 @@ def annotate(
     encoding: shared.Encoding = None,
 ) -> None:
     """Find the stressors and suicide mentions in notes."""
+    output = None if output == Path("-") else output
     options: dict[str, Any] = {"workers": None, **given(**locals())}
     from stressorkit.cli import console, mentions
 

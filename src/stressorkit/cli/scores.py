@@ -10,12 +10,12 @@ from stressorkit.stats.span_scores import Evaluation
 
 _ERRORS_SHOWN = 15
 _OF_MENTIONS = {"precision": "Precision (PPV)", "recall": "Recall (sensitivity)", "f1": "F1"}
-_OF_NOTES = {"ppv": "PPV", "sensitivity": "Sensitivity", "specificity": "Specificity", "kappa": "Kappa"}
+_OF_NOTES = {"ppv": "PPV", "sensitivity": "Sensitivity", "specificity": "Specificity", "npv": "NPV", "kappa": "Kappa"}
 
 
 def print_evaluation(console: Console, result: Evaluation) -> None:
     overall, by_type = (result.scores.filter(pl.col("type").is_null() == wanted) for wanted in (True, False))
-    title = f"Mentions in {result.note_count:,} notes, with 95% intervals"
+    title = f"Mentions in {result.note_count:,} notes, weighted for sampling, with 95% intervals"
     _print_scores(console, title, overall.filter(level="mention"), "match", _OF_MENTIONS, "recall")
     _print_scores(
         console, "Notes with a positive mention", overall.filter(level="note"), "match", _OF_NOTES, "sensitivity"

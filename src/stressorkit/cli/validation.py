@@ -31,6 +31,7 @@ def evaluate(
         Path | None, option("Score these mentions, or this second reviewer's corpus.", "FILE")
     ] = None,
     fast: shared.Fast = False,
+    ignore: shared.Ignore = None,
     ablation: Annotated[
         Path | None, option("Train on this, stage by stage, and score each.", "TRAINING_CORPUS")
     ] = None,
@@ -40,20 +41,25 @@ def evaluate(
     """Measure precision, recall, PPV and sensitivity on labelled notes."""
     from stressorkit.cli import console, scores
 
-    if ablation and (model or predictions or errors):
-        raise InputError("--ablation trains its own models, so it cannot go with --model, --predictions or --errors.")
+    if ablation and (model or predictions or ignore or errors):
+        raise InputError("--ablation trains its own models, so of the other options it takes only --fast and -o.")
     with console.progress_bar() as progress:
         if ablation:
             table = stressorkit.ablate(corpus, ablation, output, fast=fast, progress=progress)
         else:
             progress("Evaluating")
             result = stressorkit.evaluate(
-                corpus, output, model=model, predictions=predictions, fast=fast, errors=errors
+                corpus, output, model=model, predictions=predictions, fast=fast, ignore=ignore, errors=errors
             )
     if ablation:
         scores.print_ablation(console.result_console(table, bool(output)), table)
     else:
         scores.print_evaluation(console.result_console(result.scores, bool(output)), result)
+        tier = "first tier" if fast else "default tier"
+        scored = (
+            predictions or f"the {tier} of {model or 'the bundled model'}; to score a run itself, use --predictions"
+        )
+        console.tell(f"Scored {scored}.")
 
 
 def train(

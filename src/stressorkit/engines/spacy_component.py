@@ -50,13 +50,13 @@ class StressorComponent:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Copy a site's model and files into the pipeline, so that it works wherever it is moved."""
-        folder = Path(path)
+        folder = Path(path).resolve()
         folder.mkdir(exist_ok=True)
         for name in ("model", *_FILES):
-            if self._options[name] and not (source := Path(self._options[name])).is_relative_to(folder):
+            if self._options[name] and not (source := Path(self._options[name]).resolve()).is_relative_to(folder):
                 shutil.rmtree(folder / name, ignore_errors=True)
                 (folder / name).mkdir()
-                (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / name / source.resolve().name)
+                (shutil.copytree if source.is_dir() else shutil.copy)(source, folder / name / source.name)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "StressorComponent":
         for name in ("model", *_FILES):

@@ -39,15 +39,25 @@ def locate(header: Sequence[str], columns: Sequence[Column], place: str) -> list
     for column in columns:
         name = next((name for name in map(plain_name, column.names) if name in names), None)
         if name is None and column.required:
-            raise MissingColumnError(f"{place} has no '{column.names[0]}' column.{_listing(header)}{column.remedy}")
+            raise MissingColumnError(
+                f"{place} has no '{column.names[0]}' column.{_listing(header, columns)}{column.remedy}"
+            )
         if name is not None and names.count(name) > 1:
             raise InputError(f"{place} has two columns named '{header[names.index(name)]}'. Rename one.")
         found.append(None if name is None else names.index(name))
     return found
 
 
-def _listing(header: Sequence[str]) -> str:
-    """The first row of a file without a header is a patient's, so it is shown only if it looks like names."""
+def recognised(header: Sequence[str], columns: Sequence[Column]) -> int:
+    """How many of the columns a row names."""
+    names = set(map(plain_name, header))
+    return sum(not names.isdisjoint(map(plain_name, column.names)) for column in columns)
+
+
+def _listing(header: Sequence[str], columns: Sequence[Column]) -> str:
+    """The first row of a file without a header is a patient's, so a row is shown only if it is surely a header."""
     names = [name.strip() for name in header if name.strip()]
-    is_header = len(names) > 1 and all(re.fullmatch(r"[A-Za-z_]\w{0,39}( \w{1,12})?", name) for name in names)
+    is_header = recognised(header, columns) and all(
+        re.fullmatch(r"[A-Za-z_]\w{0,39}( \w{1,12})?", name) for name in names
+    )
     return f" Its columns are: {', '.join(names[:30])}." if is_header else ""

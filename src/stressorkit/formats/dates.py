@@ -16,13 +16,15 @@ _WITH_MONTH_NAME = [
     for month in ("%b", "%B")
     for form in ("%d %b %Y", "%b %d %Y", "%d %b %y", "%Y %b %d")
 ]
-_MISSING = ("", "null", "na", "n/a", "nan", "nat", "none", "\\n")
+MISSING = ("", "null", "na", "n/a", "nan", "nat", "none", "\\n")
 
 
 class DateReader:
     """``column`` gives all of the column's values. It is called only if a date could be read both ways."""
 
     def __init__(self, date_format: str | None = None, column: Callable[[], Iterable[object]] = tuple) -> None:
+        if date_format and not (re.search("%[mbB]", date_format) and re.search("%[yY]", date_format)):
+            raise InputError("--date-format needs a month and a year, as in %d/%m/%Y. Note that %M is the minute.")
         self._format, self._column = date_format, column
         self._day = lru_cache(100_000)(self._read_day)
 
@@ -36,7 +38,7 @@ class DateReader:
 
     def _read_day(self, text: str) -> date | None:
         text = text.strip()
-        if text.lower() in _MISSING:
+        if text.lower() in MISSING:
             return None
         for form in [self._format] if self._format else []:
             if (day := _parse(text, form) or _parse(_day_part(text), form)) is not None:
@@ -46,7 +48,9 @@ class DateReader:
         except InputError:
             raise
         except ValueError:
-            remedy = "Check it against --date-format." if self._format else "Name its form with --date-format."
+            remedy = (
+                "Check it against --date-format." if self._format else "Write it as 2024-01-31, or give --date-format."
+            )
             raise InputError(f"the date cannot be read. {remedy}") from None
 
     def _read_unaided(self, text: str) -> date:
@@ -55,8 +59,14 @@ class DateReader:
             return date(year, month, day)
         if (match := _YEAR_LAST.fullmatch(text)) and not self._format:
             first, second, year = map(int, filter(None, match.groups()))
-            year = year if year > 99 else datetime.strptime(f"{year:02}", "%y").year
-            return date(year, second, first) if self._is_day_first(first, second) else date(year, first, second)
+            is_day_first = self._is_day_first(first, second)
+            if year < 100:
+                if is_day_first and "/" in text:
+                    raise InputError(
+                        "the date could start with the day or the year. Use --date-format %d/%m/%y or %y/%m/%d."
+                    )
+                year += 2000 if 2000 + year <= date.today().year else 1900
+            return date(year, second, first) if is_day_first else date(year, first, second)
         words = " ".join(re.findall(r"\d+|[^\W\d]{3,}", text))
         for form in _WITH_MONTH_NAME:
             if (named := _parse(words, form)) is not None:

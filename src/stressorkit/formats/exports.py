@@ -61,7 +61,7 @@ def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
     pairs = [f"{name}=" + value.cast(pl.String) for name, value in modifiers.items()]
     no_concept = pl.lit(0, pl.Int64)
     for mentions in run.mention_parts():
-        if mentions["note_id"].cast(pl.Int64, strict=False).has_nulls():
+        if mentions["note_id"].cast(pl.Int64, strict=False).cast(pl.String).ne_missing(mentions["note_id"]).any():
             raise InputError(
                 f"NOTE_NLP needs whole numbers as note ids, and {run.folder} has others. Annotate OMOP's NOTE."
             )

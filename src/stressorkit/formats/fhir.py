@@ -19,7 +19,7 @@ def document_record(resource: Record, place: str) -> Record:
         coding = _get(resource, "type", "coding") or [{}]
         return {
             "note_id": resource.get("id"),
-            "patient_id": (_get(resource, "subject", "reference") or "").rpartition("Patient/")[2],
+            "patient_id": (_get(resource, "subject", "reference") or "").rpartition("Patient/")[2].partition("/")[0],
             "date": _get(resource, "context", "period", "start") or resource.get("date"),
             "text": "" if in_error else _text(resource, place),
             "iserror": "1" if in_error else None,

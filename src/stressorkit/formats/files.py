@@ -30,9 +30,15 @@ def suffix_of(path: Path) -> str:
 
 def files_below(folder: Path) -> list[Path]:
     """The files in a folder and its subfolders, less hidden ones, in the same order on every system."""
-    found = [path for path in folder.rglob("*") if not path.is_dir()]
-    visible = [path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
-    return sorted(visible, key=Path.as_posix)
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]  # ~$ is Excel's lock file
+    return sorted(found, key=Path.as_posix)
+
+
+def _refuse(error: OSError) -> None:
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
 
 @contextmanager
@@ -49,13 +55,34 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
             opener = gzip.open if path.suffix.lower() == ".gz" else open
             with opener(path, "rt", encoding=codec, newline="") as file:
                 yield file
-    except UnicodeError:
+    except UnicodeError as error:
         remedy = "Save it as UTF-8 or, for notes, name its encoding, such as --encoding cp1252 or --encoding utf-16."
-        raise InputError(f"{name_of(path)} is not {encoding} text. {remedy}") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise InputError(f"{path} is not a whole gzip file: it is cut short or damaged. Copy it again.") from None
+        raise InputError(f"{name_of(path)}{_place(error)} is not {encoding} text. {remedy}") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file: it breaks off{_place(error)}. Copy it again.") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def open_lines(path: Path, encoding: str = "utf-8") -> Iterator[Iterator[str]]:
+    """As ``open_text``, and an error says how far the file could be read."""
+
+    def lines(file: IO[str]) -> Iterator[str]:
+        count = 0
+        try:
+            for count, line in enumerate(file, 1):  # noqa: B007
+                yield line
+        except (UnicodeError, EOFError, OSError, zlib.error) as error:
+            error.add_note(f" at or after line {count + 1}")
+            raise
+
+    with open_text(path, encoding) as file:
+        yield lines(file)
+
+
+def _place(error: Exception) -> str:
+    return "".join(getattr(error, "__notes__", ()))
 
 
 def read_text(path: Path, encoding: str = "utf-8") -> str:

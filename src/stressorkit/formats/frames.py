@@ -10,10 +10,10 @@ import pyarrow as pa
 from stressorkit.errors import InputError
 from stressorkit.formats.columns import Column, locate
 from stressorkit.formats.notes import NoteOptions, NoteReader
-from stressorkit.formats.rows import Row, arrow_rows
+from stressorkit.formats.rows import Row, column_rows
 from stressorkit.formats.sources import Source
 
-_NAME = "The table"
+_NAME, _ROWS_AT_ONCE = "The table", 4096
 
 
 def _is_pandas(frame: Any) -> bool:
@@ -22,7 +22,8 @@ def _is_pandas(frame: Any) -> bool:
 
 def notes_of_frame(frame: Any, **options: Any) -> pl.DataFrame:
     if _is_pandas(frame):
-        frame = frame.reset_index() if frame.index.name and frame.index.name not in frame else frame
+        indices = [name for name in frame.index.names if name and name not in frame]
+        frame = frame.reset_index(indices) if indices else frame
         header = list(map(str, frame.columns))
     elif isinstance(frame, pl.DataFrame | pa.Table | pa.RecordBatch):
         header = list(frame.schema.keys()) if isinstance(frame, pl.DataFrame) else frame.column_names
@@ -30,19 +31,24 @@ def notes_of_frame(frame: Any, **options: Any) -> pl.DataFrame:
         raise InputError(f"Expected a pandas, Polars or Arrow table, not a {type(frame).__name__}.")
 
     def rows(columns: Sequence[Column]) -> Iterator[Row]:
-        names = [None if at is None else header[at] for at in locate(header, columns, _NAME)]
-        return arrow_rows(_arrow(frame, list(dict.fromkeys(filter(None, names)))).to_batches(512), names, _NAME)
+        places = locate(header, columns, _NAME)
+        starts = range(0, len(frame), _ROWS_AT_ONCE)
+        return column_rows(
+            ([None if at is None else _cells(frame, at, start) for at in places] for start in starts), _NAME
+        )
 
     reader = NoteReader(lambda: [Source(_NAME, "row", rows)], NoteOptions(**options))
     reader.survey()
     return pl.concat([reader.table([]), *reader.parts()])
 
 
-def _arrow(frame: Any, names: list[str]) -> pa.Table:
-    if not _is_pandas(frame):
-        return pa.table(frame.select(names))
-    # A column of Python objects may mix numbers with text, which Arrow would refuse in words that quote it.
-    return pa.table({n: frame[n].astype("string") if frame[n].dtype == object else frame[n] for n in names})
+def _cells(frame: Any, column: int, start: int) -> list[Any]:
+    if _is_pandas(frame):
+        cells = frame.iloc[start : start + _ROWS_AT_ONCE, column]
+        return cells.astype(object).where(cells.notna(), None).tolist()
+    if isinstance(frame, pl.DataFrame):
+        return frame.to_series(column).slice(start, _ROWS_AT_ONCE).to_list()
+    return frame.column(column).slice(start, _ROWS_AT_ONCE).to_pylist()
 
 
 def like(original: Any, table: pl.DataFrame) -> Any:

@@ -16,3 +16,8 @@ def checked_text(text: object, name: str) -> str:
     if len(text) > LONGEST_NOTE:
         raise InputError(f"{name} has {len(text):,} characters; the limit is {LONGEST_NOTE:,}. Split it into notes.")
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def shown_id(note_id: str) -> str:
+    """For a message. With the wrong column, an "id" could be a note."""
+    return f"'{note_id}'" if re.fullmatch(r"\S{1,64}", note_id) else "(not shown, as it reads like text)"

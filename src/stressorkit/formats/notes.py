@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.columns import PATIENT_NAMES, Column, plain_name
-from stressorkit.formats.dates import DateReader
-from stressorkit.formats.limits import LONGEST_NOTE, checked_text
+from stressorkit.formats.dates import MISSING, DateReader
+from stressorkit.formats.limits import LONGEST_NOTE, checked_text, shown_id
 from stressorkit.formats.schemas import NOTE_COLUMNS
 from stressorkit.formats.sources import Inputs, Source
 from stressorkit.formats.split_notes import SplitNotes
@@ -23,7 +23,7 @@ from stressorkit.keys import KeyTable, string_keys
 _ID_NAMES = ("note_id", "document_id", "doc_id", "note_csn_id", "report_id", "id", "row_id")
 _DATE_NAMES = (
     "date", "note_date", "chartdate", "charttime", "note_datetime", "contact_date", "date_of_service",
-    "service_date", "encounter_date", "visit_date", "datetime", "time",
+    "service_date", "encounter_date", "visit_date", "datetime",
 )  # fmt: skip
 _TEXT_NAMES = ("text", "note_text", "report_text", "document_text", "note_body", "body", "content", "note", "notes")
 _LINE_NAMES = ("line", "line_number", "line_num", "line_no", "note_line")
@@ -55,17 +55,15 @@ class NoteOptions:
             )
 
     def inputs(self, paths: list[Path]) -> Inputs:
-        return Inputs(paths, self.encoding, self._text())
-
-    def _text(self) -> Column:
-        return Column.named(self.text_column, _TEXT_NAMES, "--text-column", required=True)
+        keys, text = self.columns()[:3], self.columns()[3]
+        return Inputs(paths, self.encoding, [*(replace(column, required=False) for column in keys), text])
 
     def columns(self) -> list[Column]:
         return [
             Column.named(self.id_column, _ID_NAMES, "--id-column"),
             Column.named(self.patient_column, PATIENT_NAMES, "--patient-column"),
             Column.named(self.date_column, _DATE_NAMES, "--date-column"),
-            self._text(),
+            Column.named(self.text_column, _TEXT_NAMES, "--text-column", required=True),
             *(Column((name,)) for name in self.keep),
             Column(_LINE_NAMES, required=False),
             Column(("iserror",), required=False),
@@ -93,8 +91,8 @@ class NoteReader:
             if (repeats := np.flatnonzero(rows != survey.notes + np.arange(len(part)))).size:
                 source, number, note = part[repeats[0]]
                 raise InputError(
-                    f"{_place(source, number)}: the note id '{note[0][:40]}' is repeated. Name a column of unique ids "
-                    "with --id-column, or add a LINE column if the rows are pieces of one note."
+                    f"{_place(source, number)}: the note id {shown_id(note[0])} is repeated. Name a column of "
+                    "unique ids with --id-column, or add a LINE column if the rows are pieces of one note."
                 )
             survey.notes += len(part)
             survey.characters += sum(len(note[3]) for _, _, note in part)
@@ -115,7 +113,7 @@ class NoteReader:
             for source in self._sources():
                 yield from self._notes_of(source, survey, split)
             for place, note in split.joined():
-                note[3] = checked_text(note[3], f"{place}: note '{note[0][:40]}'")
+                note[3] = checked_text(note[3], f"{place}: note {shown_id(note[0])}")
                 yield place, 0, note
 
     def _notes_of(self, source: Source, survey: Survey, split: SplitNotes) -> Iterator[tuple[str, int, Note]]:
@@ -142,12 +140,24 @@ class NoteReader:
                     f"{place()}: the note is RTF, binary or UTF-16. Make it plain text, or use --encoding."
                 )
             if len(text) > LONGEST_NOTE or not text.isascii():
-                text = checked_text(text, f"{place()}: note '{note_id[:40]}'")
-            note[:4] = note_id, (patient and str(patient).strip()) or None, (day and dates(day, place)) or None, text
+                text = checked_text(text, f"{place()}: note {shown_id(note_id)}")
+            patient = str(patient or "").strip()
+            if not (note_id.isascii() and patient.isascii()):
+                note_id, patient = (checked_text(one, place()) for one in (note_id, patient))
+            note[:4] = (
+                note_id,
+                None if patient.lower() in MISSING else patient,
+                (day and dates(day, place)) or None,
+                text,
+            )
             if has_kept:
                 note[4:] = [(cell and str(cell).strip()) or None for cell in note[4:]]
-            if line is not None and ids_given:
-                split.add(place(), line, note)
+            if line is not None and not ids_given:
+                raise InputError(
+                    f"{source.name} numbers its lines, but has no note id to join them by. Use --id-column."
+                )
+            if line is not None:
+                split.add(place(), line if text else line or "0", note)
             else:
                 yield source.name, number, note
 

@@ -3,14 +3,16 @@
 import csv
 import itertools
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import Column, MissingColumnError, locate
-from stressorkit.formats.files import open_text, suffix_of
+from stressorkit.formats.columns import Column, MissingColumnError, locate, recognised
+from stressorkit.formats.files import open_lines, suffix_of
 
 Row = tuple[int, list[Any]]  # its number in the file, and a cell per column asked for: a string, a date or None
 Record = dict[str, Any]
@@ -32,11 +34,11 @@ def read_rows(path: Path, columns: Sequence[Column], encoding: str = "utf-8") ->
     elif suffix == ".xlsx":
         yield from _sheet_rows(path, columns)
     else:
-        with open_text(path, encoding) as lines:
+        with open_lines(path, encoding) as lines:
             if suffix in JSON_LINES:
                 yield from record_rows(json_records(lines, str(path)), columns, str(path))
             else:
-                yield from _delimited_rows(lines, columns, str(path))
+                yield from delimited_rows(lines, columns, str(path))
 
 
 def json_records(lines: Iterable[str], name: str) -> Iterator[tuple[int, Record]]:
@@ -67,19 +69,20 @@ def record_rows(records: Iterable[tuple[int, Record]], columns: Sequence[Column]
         yield number, [cell if cell is None or type(cell) is str else _cell(cell, name, number) for cell in cells]
 
 
-def arrow_rows(batches: Iterable[Any], names: Sequence[str | None], name: str) -> Iterator[Row]:
+def column_rows(batches: Iterable[list[list[Any] | None]], name: str) -> Iterator[Row]:
+    """The rows of batches of columns, in which a column that the table lacks is None."""
     numbers = itertools.count(1)
     for batch in batches:
-        columns = [[None] * len(batch) if column is None else batch[column].to_pylist() for column in names]
-        for cells, number in zip(zip(*columns, strict=True), numbers, strict=False):
+        columns = [itertools.repeat(None) if column is None else column for column in batch]
+        for cells, number in zip(zip(*columns, strict=False), numbers, strict=False):
             yield number, [cell if cell is None or type(cell) is str else _cell(cell, name, number) for cell in cells]
 
 
 def _cell(value: Any, name: str, number: int) -> str | date | None:
     if isinstance(value, date):
         return value
-    if isinstance(value, float):  # pandas stores whole numbers so, once one is missing
-        return None if value != value else str(int(value)) if value.is_integer() else str(value)
+    if isinstance(value, float | Decimal):  # whole numbers often come so, from pandas or a database
+        return None if not math.isfinite(value) else str(int(value)) if value == int(value) else str(value)
     if isinstance(value, bytes | list | dict):
         raise InputError(f"{name}, row {number}: a cell holds binary or nested content. Export it as plain text.")
     return str(value)
@@ -88,16 +91,17 @@ def _cell(value: Any, name: str, number: int) -> str | date | None:
 def find_header(
     candidates: Iterable[tuple[Any, list[str]]], columns: Sequence[Column], name: str
 ) -> tuple[Any, list[str], list[int | None]]:
-    """Of the tagged rows, the first with the required columns, preferring one of several cells to a bare title."""
-    filled = [(tag, cells) for tag, cells in candidates if any(cell.strip() for cell in cells)]
-    filled.sort(key=lambda candidate: sum(bool(cell.strip()) for cell in candidate[1]) == 1)
-    failures = []
-    for tag, cells in filled:
-        try:
-            return tag, cells, locate(cells, columns, name)
-        except MissingColumnError as error:
-            failures.append(error)
-    raise failures[0] if failures else MissingColumnError(f"{name} is empty: it has not even a header.")
+    """Of the tagged rows, the first that names the most columns.
+
+    One name is not enough below a row as wide, since a cell of the data can say "Note" too.
+    """
+    rows = [(tag, cells, width) for tag, cells in candidates if (width := sum(bool(cell.strip()) for cell in cells))]
+    if not rows:
+        raise MissingColumnError(f"{name} is empty: it has not even a header.")
+    best = max(rows, key=lambda row: (recognised(row[1], columns), row[2] > 1))
+    if recognised(best[1], columns) < 2:
+        best = next(row for row in rows if row is best or row[2] >= max(best[2], 2))
+    return best[0], best[1], locate(best[1], columns, name)
 
 
 def delimited_layout(head: list[str], columns: Sequence[Column], name: str) -> tuple[int, str, list[str], list[Any]]:
@@ -117,18 +121,21 @@ def head_of(lines: Iterable[str]) -> list[str]:
     return list(itertools.islice(lines, _TITLE_ROWS))
 
 
-def _delimited_rows(lines: Iterable[str], columns: Sequence[Column], name: str) -> Iterator[Row]:
+def delimited_rows(lines: Iterable[str], columns: Sequence[Column], name: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     head = head_of(lines)
     skipped, separator, header, places = delimited_layout(head, columns, name)
     named = max(index for index, cell in enumerate(header) if cell.strip()) + 1
-    number = skipped + 1
+    number, line = skipped + 1, 0
+    reader = csv.reader(itertools.chain(head[number:], lines), delimiter=separator, strict=True)
     try:
-        for cells in csv.reader(itertools.chain(head[number:], lines), delimiter=separator, strict=True):
-            number += 1
+        for cells in reader:
+            if reader.line_num - line > 1 and _holds_next_row(cells, separator):
+                raise csv.Error
+            number, line = number + 1, reader.line_num
             if not any(map(str.strip, cells)) or cells == header:
                 continue
-            if len(cells) != len(header) and (len(cells) < named or any(cells[named:])):
+            if len(cells) < named or any(cells[named:]):
                 raise InputError(
                     f"{name}, row {number}: it has {len(cells)} cells, but the header has {named}. "
                     "Text that holds a separator, a quote or a line break must be in quotes."
@@ -138,6 +145,17 @@ def _delimited_rows(lines: Iterable[str], columns: Sequence[Column], name: str) 
         raise InputError(
             f"{name}, row {number + 1}: a quote is stray or never closed. Inside quoted text, a quote must be doubled."
         ) from None
+
+
+def _holds_next_row(cells: list[str], separator: str) -> bool:
+    """Two stray quotes make a valid cell of all the rows between them. The next id at a line's start gives it away."""
+    stem = cells[0].rstrip("0123456789")
+    digits = cells[0][len(stem) :]
+    if not 0 < len(digits) < 20:
+        return False
+    following = f"\n{stem}{int(digits) + 1:0{len(digits)}}{separator}"
+    rests = (cell.partition(following)[2].partition("\n")[0] for cell in cells if following in cell)
+    return any(rest.count(separator) >= len(cells) - 2 and not rest.startswith((" ", "000")) for rest in rests)
 
 
 def _binary(path: Path, kind: str, read: Callable[[], Iterator[Row]], errors: type[Exception]) -> Iterator[Row]:
@@ -158,7 +176,10 @@ def _parquet_rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             header = file.schema_arrow.names
             names = [None if at is None else header[at] for at in locate(header, columns, str(path))]
             wanted = list(dict.fromkeys(filter(None, names)))
-            yield from arrow_rows(file.iter_batches(512, columns=wanted, use_threads=False), names, str(path))
+            batches = file.iter_batches(512, columns=wanted, use_threads=False)
+            yield from column_rows(
+                ([name and batch[name].to_pylist() for name in names] for batch in batches), str(path)
+            )  # type: ignore[misc]
 
     return _binary(path, "Parquet", read, pa.ArrowException)
 
@@ -168,20 +189,27 @@ def _sheet_rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     import fastexcel
 
     def read() -> Iterator[Row]:
-        book, failures, above = fastexcel.read_excel(path), [], 0
+        book, above = fastexcel.read_excel(path), 0
+        failures: dict[str, tuple[int, MissingColumnError]] = {}
+        widths = set()
         for sheet in book.sheet_names:
             table = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
             head = ((at, [cell or "" for cell in row]) for at, row in enumerate(table.head(_TITLE_ROWS).iter_rows(), 1))
             try:
-                skipped, _, places = find_header(head, columns, str(path))
+                skipped, header, places = find_header(head, columns, str(path))
             except MissingColumnError as error:
-                failures.append(error)
+                failures[sheet] = table.width, error
                 continue
             for number, cells in enumerate(table[skipped:].iter_rows(), above + skipped + 1):
-                if any(cell and cell.strip() for cell in cells):
+                if any(cell and cell.strip() for cell in cells) and list(cells) != header:
                     yield number, [None if place is None else cells[place] for place in places]
             above += len(table)
+            widths.add(table.width)
         if not above:
-            raise failures[0]
+            raise next(iter(failures.values()))[1]
+        if alike := [sheet for sheet, (width, _) in failures.items() if width in widths]:
+            raise InputError(
+                f"{path}: the sheet '{alike[0]}' looks like more rows. Give it the same header, or remove it."
+            )
 
     return _binary(path, "xlsx", read, fastexcel.FastExcelError)

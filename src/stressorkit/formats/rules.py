@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from stressorkit.errors import InputError, choices
@@ -51,6 +51,7 @@ class RuleFile:
     name: str  # its role, such as lexicons/stressors.tsv
     text: str
     local: bool = False  # a site's own, whose terms overrule the models
+    origin: str = field(default="", repr=False, compare=False)  # its path, for messages
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +81,7 @@ def read_rule_files(folder: Path, role: str, *, local: bool = False) -> list[Rul
     for path in sorted(folder.rglob("*"), key=Path.as_posix):
         name = f"{role}/{path.relative_to(folder).as_posix()}".lower()
         if name in known or (name.startswith(f"{_WORD_LISTS}/") and name.endswith(".txt")):
-            files.append(RuleFile(name, read_text(path).replace("\r\n", "\n"), local))
+            files.append(RuleFile(name, read_text(path).replace("\r\n", "\n"), local, str(path)))
         elif path.suffix.lower() in (".txt", ".tsv", ".csv", ".xlsx"):
             raise InputError(f"{path} is not one of the {role} files. {choices(name, known)}")
     if not files:
@@ -116,7 +117,7 @@ def _at(file: RuleFile, number: int) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file.name}, line {number}: {error}") from None
+        raise InputError(f"{file.origin or file.name}, line {number}: {error}") from None
 
 
 def _one_of(value: str, known: Collection[str], what: str) -> str:

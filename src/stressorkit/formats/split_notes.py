@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from stressorkit.errors import InputError
+from stressorkit.formats.limits import shown_id
 
 
 class SplitNotes:
@@ -29,7 +30,7 @@ class SplitNotes:
             self._store.execute("INSERT INTO line VALUES (?, ?, ?, ?)", row)
         except sqlite3.IntegrityError:
             raise InputError(
-                f"{place}: line {number} of note '{note[0]}' is repeated. Remove one of the rows."
+                f"{place}: line {number} of note {shown_id(note[0])} is repeated. Remove one of the rows."
             ) from None
         except sqlite3.OperationalError as error:
             raise OSError(f"joining split notes needs room in the temporary folder ({error})") from None
@@ -41,7 +42,7 @@ class SplitNotes:
             places, rows = zip(*((place, json.loads(cells)) for _, place, cells in group), strict=True)
             columns = list(zip(*rows, strict=True))
             if len(set(filter(None, columns[1]))) > 1:
-                raise InputError(f"{places[0]}: the lines of note '{rows[0][0]}' name different patients.")
+                raise InputError(f"{places[0]}: the lines of note {shown_id(rows[0][0])} name different patients.")
             note = [next(filter(None, cells), None) for cells in columns]
             note[2], note[3] = note[2] and date.fromisoformat(note[2]), "".join(columns[3])
             yield places[0], note

@@ -22,7 +22,7 @@ _SUICIDE_MARGIN, _LONE_MARGIN = 0.08, 0.2
 
 def decide_spans(batch: Batch, category: str, tagging: Tagging, threshold: float, spreads: bool) -> Spans:
     layer, presence = batch.layers[category], 1 - tagging.probabilities[:, OUTSIDE]
-    best_path = spans_of_tags(tagging.tags, category).scored(presence)
+    best_path = spans_of_tags(tagging.tags, batch.sentences.of_token, category).scored(presence)
     likely = likely_spans(tagging.probabilities, batch.sentences.of_token, threshold, category).scored(presence)
     spans = best_path[best_path.score >= threshold].fill_in(likely)
 

@@ -75,15 +75,16 @@ class Spans:
         return Spans.join(self, others[~others.overlaps(self)])
 
 
-def spans_of_tags(tags: Array, category: str) -> Spans:
+def spans_of_tags(tags: Array, sentence_of: Array, category: str) -> Spans:
     tagged = np.flatnonzero(tags)
-    begins = (tags[tagged] == BEGIN) | (np.diff(tagged, prepend=-2) > 1)
+    # A span also begins after an untagged token, and in a new sentence.
+    begins = (tags[tagged] == BEGIN) | (np.diff(tagged + sentence_of[tagged], prepend=-2) > 1)
     return Spans.of(tagged[begins], tagged[np.roll(begins, -1)] + 1, category)
 
 
 def likely_spans(probabilities: Array, sentence_of: Array, threshold: float, category: str) -> Spans:
     """Each run of tokens whose likeliest reaches the threshold, as far as tokens stay half as likely as that one."""
-    return spans_of_tags(_likely_tags(probabilities, sentence_of, threshold), category)
+    return spans_of_tags(_likely_tags(probabilities, sentence_of, threshold), sentence_of, category)
 
 
 @jit

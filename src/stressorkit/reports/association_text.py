@@ -18,6 +18,7 @@ HEADINGS = (
     "χ²",
     "p",
     "q",
+    "Fisher p",
     "Odds ratio (95% CI)",
     "Adjusted (95% CI)",
 )
@@ -30,6 +31,7 @@ def cells_of(row: dict[str, Any]) -> list[str]:
         decimal(row["chi2"], 1),
         p_value(row["p"]),
         p_value(row["q"]),
+        p_value(row["fisher_p"]),
         interval(row["odds_ratio"], row["ci_low"], row["ci_high"]),
         interval(row["adjusted_odds_ratio"], row["adjusted_ci_low"], row["adjusted_ci_high"]),
     ]
@@ -55,7 +57,7 @@ def gaps_of(result: Association, rows: pl.DataFrame) -> list[str]:
     reasons = {
         f"Hidden, as a count under {design.suppress} could be worked out": is_hidden,
         f"Not tested, as no {result.unit} has it": is_absent,
-        f"Not tested, as a cell is under {design.min_cell} (see fisher_p)": ~is_absent & is_small,
+        f"Not tested, as a cell is under {design.min_cell}": ~is_absent & is_small,
         "Not tested, as the stressor or the outcome does not vary": ~is_absent & ~is_small,
     }
     listed = {reason: untested.filter(chosen)["type"] for reason, chosen in reasons.items()}
@@ -75,9 +77,8 @@ def question_of(result: Association) -> list[str]:
     lines = [question, f"The outcome is {outcome}.", caveat]
     lines += [f"Left out: {_shown(result, n)} patients {reason}." for reason, n in result.left_out.items() if n]
     if result.incomplete:
-        lines.append(
-            f"The adjusted ratios leave out {_shown(result, result.incomplete)} {result.unit}s that lack a covariate."
-        )
+        number = "the" if design.suppress else f"{result.incomplete:,}"
+        lines.append(f"The adjusted ratios leave out {number} {result.unit}s that lack a covariate.")
     return lines
 
 

@@ -39,7 +39,7 @@ def write_review(
         types[category].setdefault(kind or category)
         totals.setdefault(kind or category, dict.fromkeys(ASSERTIONS, 0))[assertion or POSITIVE] += size
     data = {
-        "id": hashlib.sha256(json.dumps(notes).encode()).hexdigest()[:16],
+        "id": hashlib.sha256(json.dumps([path.name, notes]).encode()).hexdigest()[:16],
         "name": path.stem,
         "notes": notes,
         "stratumSizes": stratum_sizes,

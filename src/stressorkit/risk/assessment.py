@@ -32,7 +32,7 @@ class Tested:
         return self.horizon == self.model.horizon
 
 
-def assess(fitted: Fitted, trainer: Trainer, splits: dict[int | None, Split]) -> list[Tested]:
+def assess(fitted: Fitted, trainer: Trainer, splits: dict[int | None, Split], *, show_counts: bool) -> list[Tested]:
     study, cohort = trainer.study, trainer.cohort
     tested: list[Tested] = []
     for trained_at, split in splits.items():
@@ -56,6 +56,10 @@ def assess(fitted: Fitted, trainer: Trainer, splits: dict[int | None, Split]) ->
                     replicates=study.report.bootstraps,
                     seed=study.training.seed,
                 )
+                if (cases := len(np.unique(rows.patient[labels]))) < study.training.least_outcomes:
+                    metrics = {metric: np.full_like(values, np.nan) for metric, values in metrics.items()}
+                    remark = f"Too few test patients have the outcome within {horizon} days to judge a model"
+                    trainer.remarks += [f"{remark}: {cases}." if show_counts else f"{remark}."] * (model is models[0])
                 tested.append(Tested(model, horizon, rows, log_odds, scored, cutoffs, metrics))
     return tested
 

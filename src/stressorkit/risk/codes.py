@@ -1,11 +1,12 @@
 """Event codes, such as ``dx/ICD10/F329`` or ``visit/emergency``, and the lists that pick among them."""
 
+import difflib
 import functools
 import re
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 
-from stressorkit.errors import InputError
+from stressorkit.errors import InputError, choices
 
 VISIT, DIAGNOSIS, DRUG, PROCEDURE, LAB, OTHER, CUI, STRESSOR = (
     "visit", "dx", "drug", "procedure", "lab", "other", "cui", "stressor",
@@ -51,6 +52,7 @@ _ICD9_CCS = {
 
 def canonical(raw: str, *, before_icd10: bool = False) -> str:
     """A source's code, such as ``DIAGNOSIS//ICD//10//F32.9`` or a bare ``F32.9``, in our form."""
+    raw = re.sub(r"(?i)^(icd[\w-]*?\d\w*)[: ]+", r"\1/", raw)
     first, *rest = [part.strip() for part in raw.split("/") if part.strip()] or [""]
     kind = next((kind for kind, words in _KINDS.items() if re.fullmatch(words, first, re.IGNORECASE)), None)
     if kind == VISIT:
@@ -65,9 +67,9 @@ def canonical(raw: str, *, before_icd10: bool = False) -> str:
 
 
 def _visit(words: str) -> str:
-    if re.search(r"inpatient|admission|/(ip|erip)\b", words) or words == PSYCHIATRIC:
+    if re.search(r"inpatient|admission|/(ip|erip|icu|9201|262)\b|/psychiatric$", words):
         return PSYCHIATRIC if "psych" in words else INPATIENT
-    return EMERGENCY if re.search(r"emergency|ed_registration|/(er|ed)\b", words) else OUTPATIENT
+    return EMERGENCY if re.search(r"emergency|ed_registration|/(er|ed|9203)\b", words) else OUTPATIENT
 
 
 def _version(code: str, system: str, before_icd10: bool) -> str | None:
@@ -82,15 +84,23 @@ def _version(code: str, system: str, before_icd10: bool) -> str | None:
     return "ICD10" if _ICD10.fullmatch(code) else None
 
 
-def code_list(entries: Sequence[str]) -> Callable[[str], bool]:
-    """Whether a code is in a list of named lists and codes. Case and dots are ignored, and ``*`` ends a prefix."""
+def code_list(entries: Sequence[str], kinds: Sequence[str] = (DIAGNOSIS, OTHER)) -> Callable[[str], bool]:
+    """Whether a code is in a list of named lists and codes. Case and dots are ignored, and ``*`` ends a prefix.
+
+    An entry is a code of the given kinds, unless it names its own, as in ``procedure/123``.
+    """
     patterns = []
     for entry in entries:
         if entry in _NAMED_LISTS:
             patterns.append(f"{DIAGNOSIS}/(?:{_NAMED_LISTS[entry].pattern})")
+        elif difflib.get_close_matches(entry.lower(), _NAMED_LISTS, cutoff=0.75):
+            raise InputError(f"'{entry}' is not a named list of codes. {choices(entry, _NAMED_LISTS)}")
         elif (stem := entry.strip().removesuffix("*").replace(".", "")) and "*" not in stem:
             # 965* means ICD-9's poisonings, not every longer SNOMED code that starts so.
-            place = f"{DIAGNOSIS}/ICD9/" if stem.isdigit() and entry.endswith("*") else "(?:.*/)?"
+            place = (
+                f"{DIAGNOSIS}/ICD9/" if stem.isdigit() and entry.endswith("*") else f"(?:{'|'.join(kinds)})/(?:.*/)?"
+            )
+            place = f"(?:{place})?" if "/" in stem else place
             patterns.append(place + re.escape(stem) + ("" if entry.endswith("*") else "$"))
         else:
             raise InputError(f"'{entry}' is not a code, a prefix that ends in *, or one of: {', '.join(_NAMED_LISTS)}.")
@@ -104,8 +114,17 @@ def event_rule(entries: Sequence[str]) -> Callable[[str], bool]:
     return lambda code: is_listed(code) and not _NEVER_AN_EVENT.search(code)
 
 
-def is_suicide(cause: str) -> bool:
-    return cause.strip().lower() == "suicide" or bool(_SUICIDE_DEATH.search(canonical(cause)))
+def cause_rule(entries: Sequence[str]) -> Callable[[str], bool]:
+    """Whether a cause of death is suicide, by its code or its words, or is in the list."""
+    is_listed = code_list(entries)
+
+    def is_outcome(cause: str) -> bool:
+        code = canonical(cause)
+        return bool(re.match("(?i)suicide|intentional self.harm", cause) or _SUICIDE_DEATH.search(code)) or is_listed(
+            code
+        )
+
+    return is_outcome
 
 
 def ccs_group(code: str) -> int | None:

@@ -7,7 +7,7 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.risk import codes
-from stressorkit.risk.outcomes import NEVER, ends_of, next_outcome, visits_of
+from stressorkit.risk.outcomes import NEVER, ends_of, episodes_of, next_outcome, visits_of
 from stressorkit.risk.records import EARLIEST, LATEST, Events, Records, Rows, days_of, moments, patients_of, to_day
 from stressorkit.risk.study import CohortRules, Study
 
@@ -55,8 +55,12 @@ def build_cohort(records: Records, outcomes: Array, study: Study) -> Cohort:
     if rules.unit == "visit":
         rows = _merged(visits_of(records, codes.OUTPATIENT, codes.EMERGENCY), rules.gap_days)
     else:
-        rows = _merged(_psychiatric_stays(records, rules), 0)
+        stays = _psychiatric_stays(records, rules)
+        rows = _merged(stays, 0)
     cohort = Cohort(rows, outcomes, through, len(rows))
+    if rules.unit == "stay":
+        first, stop = stays[np.isfinite(stays.value)].between(rows.patient, rows.start, rows.day)
+        cohort.exclude("without a date of discharge", first == stop)
     _exclude_by_age(cohort, records, rules)
     cohort.exclude("dead by then", records.column("death", cohort.rows).fill_null(LATEST).to_numpy() <= cohort.rows.day)
     rows = cohort.rows
@@ -79,11 +83,8 @@ def _exclude_by_age(cohort: Cohort, records: Records, rules: CohortRules) -> Non
 
 
 def _merged(visits: Events, gap_days: int) -> Rows:
-    """Visits that overlap, or lie at most a gap apart, as one."""
-    reached = np.maximum.accumulate(ends_of(visits))
-    opens = np.flatnonzero(visits.moment - np.append(EARLIEST, reached[:-1]) > gap_days) if len(reached) else reached
-    closes = np.append(opens[1:], len(reached))[: len(opens)] - 1
-    return Rows(patients_of(visits.moment[opens]), days_of(visits.moment[opens]), days_of(reached[closes]))
+    starts, ends = episodes_of(visits, gap_days)
+    return Rows(patients_of(starts), days_of(starts), days_of(ends))
 
 
 def _psychiatric_stays(records: Records, rules: CohortRules) -> Events:

@@ -1,5 +1,7 @@
 """When outcomes happened, as sorted moments."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -21,28 +23,39 @@ def visits_of(records: Records, *settings: str) -> Events:
 
 
 def ends_of(visits: Events) -> Array:
-    return moments(patients_of(visits.moment), days_of(visits.moment) + visits.value.astype(np.int64))
+    return moments(patients_of(visits.moment), days_of(visits.moment) + np.nan_to_num(visits.value).astype(np.int64))
+
+
+def episodes_of(visits: Events, gap_days: int) -> tuple[Array, Array]:
+    """The first and last moment of each run of visits that overlap, or lie at most a gap apart."""
+    reached = np.maximum.accumulate(ends_of(visits))
+    opens = visits.moment - np.append(EARLIEST, reached)[:-1] > gap_days
+    return visits.moment[opens], reached[np.roll(opens, -1)]
 
 
 def attempts_of(records: Records, rules: OutcomeRules) -> Array:
-    """Clinics copy an attempt's code for months, so after the first only acute care can record a new one."""
+    """Clinics copy an attempt's code for months, so after the first only acute care can record a new one.
+
+    A code within an episode of acute care dates from its start, or the visit that the attempt caused would predict it.
+    """
     coded = np.unique(records.events.having(codes.event_rule(rules.codes)).moment)
-    acute = visits_of(records, codes.EMERGENCY, codes.INPATIENT, codes.PSYCHIATRIC)
-    reached = np.append(-1, np.maximum.accumulate(ends_of(acute)))
-    is_acute = reached[np.searchsorted(acute.moment, coded, side="right")] >= coded
-    is_first = np.diff(patients_of(coded), prepend=-1) != 0
+    starts, ends = episodes_of(visits_of(records, codes.EMERGENCY, codes.INPATIENT, codes.PSYCHIATRIC), 0)
+    episode = np.searchsorted(starts, coded, side="right") - 1
+    is_acute, is_first = np.append(ends, -1)[episode] >= coded, np.diff(patients_of(coded), prepend=-1) != 0
+    dated, may_count = np.where(is_acute, np.append(starts, 0)[episode], coded), is_first | is_acute
     attempts: list[int] = []
-    for moment, first in zip(coded[is_first | is_acute].tolist(), is_first[is_first | is_acute].tolist(), strict=True):
+    for moment, first in zip(dated[may_count].tolist(), is_first[may_count].tolist(), strict=True):
         if first or moment - attempts[-1] > rules.new_event_gap_days:
             attempts.append(moment)
     return np.array(attempts, np.int64)
 
 
-def suicides_of(records: Records, *, needed: bool) -> Array:
+def suicides_of(records: Records, listed: Sequence[str], *, needed: bool) -> Array:
     dead = records.patients.with_row_index("patient").drop_nulls(["death", "cause"])
     if needed and dead.is_empty():
         raise InputError('The outcome is death by suicide, but no death has a recorded cause. Use event = "attempt".')
-    causes = [cause for cause in dead["cause"].unique() if any(map(codes.is_suicide, cause.split(";")))]
+    is_outcome = codes.cause_rule(listed)
+    causes = [cause for cause in dead["cause"].unique() if any(map(is_outcome, cause.split(";")))]
     dead = dead.filter(pl.col("cause").is_in(causes))
     return moments(dead["patient"].to_numpy(), dead["death"].to_numpy())
 
@@ -56,9 +69,13 @@ def outcomes_of(records: Records, rules: OutcomeRules, table: pl.DataFrame | Non
             raise InputError(f"{rules.table}: {len(table) - len(known):,} outcomes have no date or no known patient.")
         return np.unique(moments(known["patient"].to_numpy(), known["event_day"].to_numpy()))
     if rules.event == "death":
-        return suicides_of(records, needed=strict)
+        return suicides_of(records, rules.codes, needed=strict)
     attempts = attempts_of(records, rules)
-    return np.union1d(attempts, suicides_of(records, needed=False)) if rules.event == "either" else attempts
+    return (
+        np.union1d(attempts, suicides_of(records, [codes.SELF_HARM], needed=False))
+        if rules.event == "either"
+        else attempts
+    )
 
 
 def next_outcome(outcomes: Array, patients: Array, from_day: Array | int = EARLIEST) -> Array:

@@ -53,7 +53,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Events:
-    """In order of patient and day. The value is a visit's length in days, or how often a note has a concept."""
+    """In order of patient and day. The value is a visit's length in days, or a concept's count; NaN if unknown."""
 
     moment: Array
     code: Array  # an index into codes
@@ -105,7 +105,7 @@ def _count(
                 if slot_of[column] < bounds[row]:
                     slot_of[column], found[size] = size, column
                     size += 1
-                sums[slot_of[column]] += values[event] if by_value else 1
+                sums[slot_of[column]] += values[event] if by_value and values[event] >= 0 else 1
         bounds[row + 1] = size
     return sums[:size], found[:size], bounds
 

@@ -57,8 +57,9 @@ def split_cohort(cohort: Cohort, study: Study) -> dict[int | None, Split]:
     return splits
 
 
-def check_outcomes(cohort: Cohort, splits: dict[int | None, Split], study: Study) -> None:
-    least = study.training.least_outcomes
+def check_outcomes(cohort: Cohort, splits: dict[int | None, Split], study: Study, suppress: int = 0) -> None:
+    """Metrics would give away a count of outcomes that is to be suppressed, so that is too few as well."""
+    least = max(study.training.least_outcomes, suppress)
     for horizon, split in splits.items():
         parts = {"training": split.train, "test": split.test}
         parts |= {"development": split.development} if study.split.development else {}

@@ -87,7 +87,8 @@ def _rows(name: str | None, strata: list[pl.DataFrame], covariates: list[str], d
             if name == ALL_STRATA
             else two_by_two.crude(tables[0], design.min_cell)
         )
-        rows.append(row | two_by_two.adjusted(complete, kind, OUTCOME, covariates))
+        is_few = any(0 < count < (design.suppress or 0) for count in _count(complete, kind).flat)
+        rows.append(row if is_few else row | two_by_two.adjusted(complete, kind, OUTCOME, covariates))
     tested = [row for row in rows if "p" in row]
     for row, q in zip(tested, false_discovery_control([row["p"] for row in tested]), strict=True):
         row["q"] = q

@@ -37,8 +37,8 @@ class Scored:
 
 def cutoff_at(specificity: float, control_scores: Array) -> float:
     """The lowest threshold that flags no more controls than the specificity allows. A score at it is flagged."""
-    allowed = int(len(control_scores) * (1 - specificity) + 1e-9)
-    highest_unflagged = -np.partition(-control_scores, min(allowed, len(control_scores) - 1))[allowed]
+    allowed = min(int(len(control_scores) * (1 - specificity) + 1e-9), len(control_scores) - 1)
+    highest_unflagged = -np.partition(-control_scores, allowed)[allowed]
     return float(np.nextafter(highest_unflagged, np.inf))
 
 
@@ -157,7 +157,11 @@ def bootstrap_metrics(
         while batch := list(itertools.islice(draws, batch_size)):
             drawn = np.ascontiguousarray(np.array(batch, np.float32).T, np.float64)
             results.append(dict(_metrics(groups, drawn, cutoffs, thresholds, kernel)))
-    return {metric: np.concatenate([result[metric] for result in results]) for metric in results[0]}
+    metrics = {metric: np.concatenate([result[metric] for result in results]) for metric in results[0]}
+    # Resampling adds noise, and noise only ever widens an absolute gap, so these replicates are centred again.
+    for values in (metrics[name, None] for name in ("ici", "ici_over_rate") if calibration and replicates):
+        values[1:] = (values[1:] + values[0] - np.nanmedian(values[1:])).clip(0)
+    return metrics
 
 
 def estimate(values: Array) -> tuple[float, float, float]:

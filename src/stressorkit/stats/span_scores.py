@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stressorkit.mention import POSITIVE, LabelledNote, Mention
-from stressorkit.stats.intervals import REPLICATES, percentile_interval, resampled_counts, wilson_interval
+from stressorkit.mention import POSITIVE, STRESSOR, SUICIDE, TYPES, LabelledNote, Mention
+from stressorkit.stats.intervals import WeightedSample, percentile_interval
 
 Group = tuple[str, str, str | None, str]  # level, category, type, match
 _LABELS = ("type", "assertion", "temporality")
@@ -48,8 +48,10 @@ class Evaluation:
 
 
 def evaluate_mentions(notes: Sequence[LabelledNote], found: Sequence[Sequence[Mention]], seed: int = 0) -> Evaluation:
-    """Only the categories that the notes label are scored. A label that a note leaves out is not judged."""
-    categories = sorted({mention.category for note in notes for mention in note.mentions} or {"stressor", "suicide"})
+    """Notes without any of our types are scored only in their own categories. Absent labels are not judged."""
+    labelled = [mention for note in notes for mention in note.mentions]
+    is_ours = not labelled or any(mention.type in TYPES[mention.category] for mention in labelled)
+    categories = sorted({mention.category for mention in labelled} | ({STRESSOR, SUICIDE} if is_ours else set()))
     tallies: list[Counter[tuple[Group, str]]] = []
     confusion: Counter[tuple[str, str, str | None]] = Counter()
     errors: list[tuple[Any, ...]] = []
@@ -110,47 +112,33 @@ def _tally(counts: Counter[tuple[Group, str]], category: str, true: list[Mention
 
 
 def _scores(notes: Sequence[LabelledNote], tallies: list[Counter[tuple[Group, str]]], seed: int) -> Iterator[Any]:
-    """Intervals come from resampling patients, or notes that name none. A proportion's is never narrower than
-    Wilson's, since a bootstrap of a small sample without errors would claim certainty."""
     column_of = {key: index for index, key in enumerate(dict.fromkeys(key for tally in tallies for key in tally))}
     counts = np.zeros((len(notes), len(column_of)))
     for row, tally in zip(counts, tallies, strict=True):
         row[[column_of[key] for key in tally]] = list(tally.values())
-    weights = np.array([note.weight for note in notes])
-    _, cluster_of = np.unique(
-        [f"p{n.patient_id}" if n.patient_id else f"n{at}" for at, n in enumerate(notes)], False, True
-    )
-    draws = (drawn[cluster_of] for drawn in resampled_counts(cluster_of.max() + 1, REPLICATES, seed))
-    totals = np.array([weights @ counts, *((drawn * weights) @ counts for drawn in draws)])  # the sample's own first
+    owners = [f"patient {note.patient_id}" if note.patient_id else f"note {at}" for at, note in enumerate(notes)]
+    sample = WeightedSample(counts, np.array([note.weight for note in notes]), owners, seed)
 
-    for group in sorted(
-        {group for group, _ in column_of}, key=lambda group: (group[1], group[2] or "", group[0], group[3])
-    ):
-        values = {}
+    for group in sorted({group for group, _ in column_of}, key=lambda one: (one[1], one[2] or "", one[0], one[3])):
+        column, ratios = {name: at for (owner, name), at in column_of.items() if owner == group}, {}
         for metric, (part, whole) in _RATIOS[group[0]].items():
-            with np.errstate(invalid="ignore"):
-                values[metric] = totals[:, column_of[group, part]] / totals[:, column_of[group, whole]]
-            low, high = percentile_interval(values[metric][1:])
-            sizes = counts[:, column_of[group, whole]]
-            if sizes.any():
-                widest = wilson_interval(values[metric][0], (weights @ sizes) ** 2 / (weights**2 @ sizes))
-                low, high = min(low, widest[0]), max(high, widest[1])
-            yield *group, metric, values[metric][0], low, high, int(sizes.sum())
-        for metric, series in _derived(group, values, lambda name, group=group: totals[:, column_of[group, name]]):  # type: ignore[misc]
-            size = len(notes) if group[0] == "note" else int(counts[:, column_of[group, "true"]].sum())
-            yield *group, metric, series[0], *percentile_interval(series[1:]), size
-
-
-def _derived(group: Group, values: dict[str, Any], total: Callable[[str], Any]) -> list[tuple[str, Any]]:
-    with np.errstate(invalid="ignore", divide="ignore"):
+            ratios[metric] = sample.ratio(column[part], column[whole], can_be_anywhere=whole == "true")
+            yield *group, metric, *ratios[metric].estimate(), int(counts[:, column[whole]].sum())
         if group[0] == "mention":
-            f1 = np.nan_to_num(2 * values["precision"] * values["recall"] / (values["precision"] + values["recall"]))
-            return [("f1", np.where(total("true") + total("found") > 0, f1, np.nan))]
+            true, found = (int(counts[:, column[name]].sum()) for name in ("true", "found"))
+            f1 = ratios["precision"].harmonic_mean(ratios["recall"]).estimate() if true + found else [np.nan] * 3
+            yield *group, "f1", *f1, true
         if group[0] == "note":
-            size = total("true") + total("not true")
-            by_chance = (total("true") * total("found") + total("not true") * total("not found")) / size**2
-            return [("kappa", ((total("both") + total("neither")) / size - by_chance) / (1 - by_chance))]
-    return []
+            yield *group, "kappa", *_kappa({name: sample.totals[:, at] for name, at in column.items()}), len(notes)
+
+
+def _kappa(total: dict[str, Any]) -> tuple[float, float, float]:
+    """Without any disagreement, resampling says nothing of its interval."""
+    size = total["true"] + total["not true"]
+    by_chance = (total["true"] * total["found"] + total["not true"] * total["not found"]) / size**2
+    with np.errstate(invalid="ignore", divide="ignore"):
+        kappa = ((total["both"] + total["neither"]) / size - by_chance) / (1 - by_chance)
+    return kappa[0], *percentile_interval(kappa[1:] if kappa[0] < 1 - 1e-9 else kappa[:0])
 
 
 def _errors(note: LabelledNote, true: list[Mention], found: list[Mention]) -> Iterator[tuple[Any, ...]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from stressorkit.errors import InputError, choices
-from stressorkit.mention import POSITIVE, STRESSOR, STRESSOR_TYPES, SUICIDE, SUICIDE_TYPES, TEMPORALITIES
+from stressorkit.mention import CONCEPT, POSITIVE, STRESSOR, STRESSOR_TYPES, SUICIDE, SUICIDE_TYPES, TEMPORALITIES
 
 OUTCOME = "outcome"
 PATIENT, NOTE = UNITS = ("patient", "note")
@@ -39,8 +39,10 @@ class Design:
         ):
             if unknown := [value for value in values if value is not None and value not in known]:
                 raise InputError(f"'{unknown[0]}' is not a value of {option}. {choices(unknown[0], known)}")
-        if self.window is not None and (self.window < 1 or self.unit == NOTE):
-            raise InputError("--window follows patients over at least 1 day, so it cannot go with --unit note.")
+        if self.window is not None and self.window < 1:
+            raise InputError("--window must be at least 1 day.")
+        if self.window and self.unit == NOTE:
+            raise InputError("--window follows patients, so it cannot go with --unit note.")
 
     def columns(self) -> list[str]:
         """The columns that the analysis needs beside the mentions."""
@@ -69,6 +71,11 @@ def build_units(notes: pl.DataFrame, mentions: pl.LazyFrame, design: Design) -> 
         is_stressor &= pl.col("temporality") == design.temporality
     is_outcome = (pl.col("category") == SUICIDE) & pl.col("type").is_in(list(design.outcome))
     positive = mentions.filter(pl.col("assertion") == POSITIVE, is_stressor | is_outcome).select(key, "date", "type")
+    is_foreign = (
+        ~pl.col("type").is_in([*STRESSOR_TYPES, *SUICIDE_TYPES]).fill_null(False) | pl.col("assertion").is_null()
+    )
+    if len(mentions.filter(pl.col("category") != CONCEPT, is_foreign).select("type").head(1).collect()):
+        raise InputError("These mentions lack our 14 types or their assertions. Annotate with a model that gives them.")
     firsts = [pl.col(covariate(name)).drop_nulls().first() for name in design.columns()]
     notes = notes.sort("date", nulls_last=True, maintain_order=True) if firsts else notes
 
@@ -84,6 +91,8 @@ def build_units(notes: pl.DataFrame, mentions: pl.LazyFrame, design: Design) -> 
     early = _with_flags(table.select(key), key, positive.head(0), positive.filter(is_early), design)
     at_risk = table.join(early.filter(~pl.col(OUTCOME)), on=key, how="semi")
     followed = at_risk.filter("followed")
+    if followed.is_empty():
+        raise InputError(f"No patient without an outcome has a note after {design.window} days. Shorten --window.")
     left_out = {
         f"with an outcome in their first {design.window} days": len(table) - len(at_risk),
         "with no later note": len(at_risk) - len(followed),
@@ -135,6 +144,11 @@ def typed(values: pl.Series, name: str, *, as_levels: bool = False) -> pl.Series
     numbers = values.str.replace(r"^(-?\d+),(\d\d?|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False)
     if not as_levels and numbers.null_count() == values.null_count() and numbers.drop_nulls().is_finite().all():
         return numbers
+    if not as_levels and 2 * numbers.count() > values.count():
+        odd = values.count() - numbers.is_finite().sum()
+        raise InputError(
+            f"The column '{name}' holds numbers, but {odd:,} of its values are not, as 90+ would be. Mend them."
+        )
     if (levels := values.n_unique()) > _MOST_LEVELS:
         cause = "" if as_levels else ", and not all are numbers"
         raise InputError(f"The column '{name}' has {levels:,} values{cause}. Group them into at most {_MOST_LEVELS}.")

@@ -11,7 +11,7 @@ from stressorkit.formats import rules as rule_files
 from stressorkit.formats.rules import ALWAYS, ANSWER, CUE, IN_CONTEXT, LOOK_ALIKE, PATTERN, SECTION, Rules
 from stressorkit.keys import string_keys
 from stressorkit.mention import CATEGORIES, STRESSOR, SUICIDE, TYPES
-from stressorkit.text.forms import Answers, read_answers
+from stressorkit.text.forms import BLANK, Answers, read_answers
 from stressorkit.text.matcher import PhraseMatcher
 from stressorkit.text.sections import Sections, find_sections
 from stressorkit.text.sentences import Sentences, split_sentences
@@ -136,8 +136,9 @@ class Language:
         sentences = split_sentences(tokens, roles)
         found = self._matcher.match(tokens, words, sentences)
         layers = {name: Layer(found.values[at], found.lengths[at], self) for at, name in enumerate(self._layer_names)}
-        sections = find_sections(tokens, sentences, layers[SECTION].kinds, layers[SECTION].lengths)
         cues = layers[CUE].kinds
         asserting = (cues == cue_kind("affirmed")) | (cues == cue_kind("negated after"))
         answers = read_answers(tokens, sentences, roles, layers[ANSWER].kinds, layers[ANSWER].lengths, asserting)
+        answered = answers.certain & (answers.of_token != BLANK)
+        sections = find_sections(tokens, sentences, layers[SECTION].kinds, layers[SECTION].lengths, answered)
         return Batch(self, tokens, words, sentences, layers, sections, answers, roles)

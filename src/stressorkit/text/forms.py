@@ -7,7 +7,7 @@ import numpy as np
 from stressorkit.compiled import Array, inline, jit
 from stressorkit.formats.rules import ANSWER_KINDS
 from stressorkit.text.sentences import COLON, COMMA, FULL_STOP, QUESTION_MARK, SEMICOLON, Sentences, is_in_time
-from stressorkit.text.tokens import LOWER_CASE, TITLE_CASE, WIDE, Tokens
+from stressorkit.text.tokens import LOWER_CASE, NEW_NOTE, TITLE_CASE, WIDE, Tokens
 from stressorkit.text.words import NEEDS_MORE, VERB
 
 YES, NO, BLANK, TICKED, UNTICKED, OWN_HISTORY, FAMILY_HISTORY = range(1, len(ANSWER_KINDS) + 1)
@@ -60,11 +60,17 @@ def _read(
             after = token + (is_question or is_colon)
             answer, source, end = _ticked_option(after, stop, kinds, lengths)
             is_whole = True
+            if _has_box(end, stop, kinds, marks) and (end > after or after == token or _is_box(kinds, after)):
+                answers[label:token], sources[label:token] = _choice(after, stop, kinds, lengths)
+                if end > after and answers[label] and label_is_whole and not asserting[label:token].any():
+                    certain[_last_label_start(label, token, shapes, marks, roles) : token] = True
+                answers[label:token] *= after > token
+                _read_checklist(label, after, stop, kinds, lengths, asserting, marks, answers, certain, sources)
+                break
             if end == after:
-                if after == token or (after < stop and _is_box(kinds, after)):
-                    _read_checklist(label, after, stop, kinds, lengths, asserting, marks, answers, certain, sources)
-                    break
                 answer, end, is_whole = _written_answer(after, stop, kinds, lengths, shapes, gaps, marks)
+            if answer == BLANK and end == stop < len(kinds) and gaps[stop] != NEW_NOTE and _is_box(kinds, stop):
+                answer, is_whole = FREE_TEXT, False  # the options go on below
             start = max(label, token - (_LONGEST_QUESTION if is_question else _LONGEST_LABEL))
             answers[start:token], sources[start:token] = answer, source
             # "Any attempts?" and "She named these stressors:" can end a sentence without being empty items.
@@ -110,12 +116,37 @@ def _ticked_option(token: int, stop: int, kinds: Array, lengths: Array) -> tuple
 
 
 @jit
+def _has_box(token: int, stop: int, kinds: Array, marks: Array) -> bool:
+    """Whether a box comes before the next label ends."""
+    while token < stop and marks[token] not in (COLON, QUESTION_MARK) and not _is_box(kinds, token):
+        token += 1
+    return token < stop and _is_box(kinds, token)
+
+
+@jit
+def _choice(first: int, stop: int, kinds: Array, lengths: Array) -> tuple[int, int]:
+    """The answer among options such as ``[ ] Denies [x] Passive``, and its place. Any option of its own is yes."""
+    answer, option, boxes_lead = 0, first, _is_box(kinds, first)
+    for box in range(first, stop):
+        if kinds[box] == TICKED and lengths[box] and answer != YES:
+            option = min(box + lengths[box], stop - 1) if boxes_lead else box - 1
+            answer = int(kinds[option]) if kinds[option] in (NO, BLANK) else YES
+    return answer, option
+
+
+@jit
 def _read_checklist(
     first: int, box: int, stop: int, kinds: Array, lengths: Array, asserting: Array, marks: Array,
     answers: Array, certain: Array, sources: Array,
 ) -> None:  # fmt: skip
     """Each box answers the item after it or, where a box ends the list, the item before it."""
     boxes_follow = _is_box(kinds, stop - 1)
+    # With words on both sides of the boxes and no colon to mark a heading, either reading could be meant.
+    is_clear = boxes_follow or box == first or marks[box - 1] in (COLON, QUESTION_MARK)
+    if marks[box - 1] in (COLON, QUESTION_MARK) and box > first:
+        first = box
+    while not _is_box(kinds, box):
+        box += 1
     while box < stop:
         end = box + lengths[box]
         next_box = end
@@ -124,7 +155,7 @@ def _read_checklist(
         start, finish = (first, box) if boxes_follow else (end, next_box)
         answers[start:finish], sources[start:finish] = YES if kinds[box] == TICKED else NO, box
         is_plain = not asserting[start:finish].any() and not (marks[start:finish] == COLON).any()
-        certain[start:finish] = is_plain and finish - start <= _LONGEST_LABEL
+        certain[start:finish] = is_clear and is_plain and finish - start <= _LONGEST_LABEL
         first, box = end, max(next_box, box + 1)
 
 

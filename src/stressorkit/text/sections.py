@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from stressorkit.compiled import Array, jit
-from stressorkit.text.sentences import COLON, Sentences, is_in_time
-from stressorkit.text.tokens import LOWER_CASE, NEW_LINE, NEW_NOTE, PUNCTUATION, TITLE_CASE, UPPER_CASE, Tokens
+from stressorkit.text.sentences import COLON, FULL_STOP, Sentences, is_in_time
+from stressorkit.text.tokens import LOWER_CASE, NEW_LINE, NEW_NOTE, PUNCTUATION, TITLE_CASE, UPPER_CASE, WIDE, Tokens
 
 _LONGEST_HEADING = 10
 _SHORTEST_CAPITALS = 6  # characters; a shorter label in capitals is a form item, such as SI:
@@ -22,9 +22,12 @@ class Sections:
     kinds: Array  # the kind of the rule that names the heading, or 0
 
 
-def find_sections(tokens: Tokens, sentences: Sentences, heading_kinds: Array, heading_lengths: Array) -> Sections:
+def find_sections(
+    tokens: Tokens, sentences: Sentences, heading_kinds: Array, heading_lengths: Array, answered: Array
+) -> Sections:
+    """``answered`` flags the labels of form items with a clear Yes or No."""
     layout = (tokens.starts, tokens.shapes, tokens.gaps, tokens.marks)
-    of_token, first, stop = _find_headings(sentences.bounds, heading_lengths, *layout)
+    of_token, first, stop = _find_headings(sentences.bounds, heading_lengths, answered, *layout)
     kinds = np.zeros(len(first), heading_kinds.dtype)
     kinds[1:] = heading_kinds[first[1:]] * (heading_lengths[first[1:]] == (stop - first)[1:])
     return Sections(of_token, first, stop, kinds)
@@ -32,13 +35,16 @@ def find_sections(tokens: Tokens, sentences: Sentences, heading_kinds: Array, he
 
 @jit
 def _find_headings(
-    bounds: Array, known_lengths: Array, starts: Array, shapes: Array, gaps: Array, marks: Array
+    bounds: Array, known_lengths: Array, answered: Array, starts: Array, shapes: Array, gaps: Array, marks: Array
 ) -> tuple[Array, Array, Array]:
     of_token = np.zeros(len(starts), np.int32)
     firsts, stops, section = [0], [0], 0
     for sentence in range(len(bounds) - 1):
         first, stop = bounds[sentence], bounds[sentence + 1]
-        section *= gaps[first] != NEW_NOTE
+        # "Family history: none" is itself an item of a form, and the next item is no part of it.
+        is_next_item = answered[first] and marks[first - 1] != FULL_STOP and _has_text_on_its_line(stops[section], gaps)
+        if gaps[first] == NEW_NOTE or (section and is_next_item and stops[section] + 1 < first):
+            section = 0
         for token in range(first, stop):
             end = token + known_lengths[token]
             if end == stop:
@@ -54,6 +60,11 @@ def _find_headings(
                 section = len(firsts) - 1
             of_token[token] = section
     return of_token, np.array(firsts), np.array(stops)
+
+
+@jit
+def _has_text_on_its_line(colon: int, gaps: Array) -> bool:
+    return colon + 1 < len(gaps) and gaps[colon + 1] < WIDE
 
 
 @jit

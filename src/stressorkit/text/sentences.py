@@ -126,8 +126,9 @@ def _opens_line(
         return False
     if gaps[token] == WIDE:
         return shapes[token] == TITLE_CASE and previous not in _CLOSERS
-    if shapes[token] == LOWER_CASE:  # a new item only in a list that is all typed so
-        return after_short_line and shapes[line] == LOWER_CASE
+    if shapes[token] == LOWER_CASE:  # a new item only in a list that is typed so, or in shorthand
+        ends_in_abbreviation = shapes[token - 1] == UPPER_CASE and not roles[token - 1]
+        return after_short_line and (shapes[line] == LOWER_CASE or ends_in_abbreviation)
     return shapes[token] == TITLE_CASE or after_short_line
 
 

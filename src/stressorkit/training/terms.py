@@ -43,7 +43,10 @@ def gazetteer(notes: Iterable[LabelledNote]) -> RuleFile:
 
 def site_terms(site: Sequence[LabelledNote], others: Sequence[LabelledNote], language: Language) -> RuleFile:
     """The site's phrases that no lexicon holds and that are labelled wherever they occur. They overrule both tiers."""
-    terms = _terms_of(site)
+    # A lone capitalised word may be a name, which is a stressor in one note only.
+    names = {m.text.lower() for note in site for m in note.mentions if m.text.istitle() and m.text.isalpha()}
+    names -= {m.text for note in site for m in note.mentions}
+    terms = {term: kind for term, kind in _terms_of(site).items() if term[1] not in names}
     known = language.read([phrase for _, phrase in terms])
     is_listed = {
         name: np.bincount(known.tokens.notes[known.layers[name].covered], minlength=len(terms))

@@ -74,8 +74,8 @@ def _kept(notes: pl.DataFrame, name: str) -> pl.Series:
     for column in kept:
         if plain_name(column) == plain_name(name):
             return notes[column].alias(covariate(name))
-    remedy = choices(name, kept) if kept else "Keep it when annotating, with --keep, or give it in a --patients table."
-    raise InputError(f"There is no column '{name}'. {remedy}")
+    remedy = choices(name, kept) if kept else "Check its name, or keep it when annotating, with --keep."
+    raise InputError(f"Neither the run nor a --patients table has values in a column '{name}'. {remedy}")
 
 
 def _read_patients(path: Path, names: list[str]) -> pl.DataFrame:

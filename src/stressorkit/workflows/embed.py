@@ -51,6 +51,8 @@ def embed(
     options, target = NoteOptions(**note_options), Path(output)
     inputs = options.inputs(as_paths(notes))
     check_output(target, inputs.files())
+    if target.suffix.lower() in (".gz", ".bz2"):
+        raise InputError(f"Cannot write {target}: vectors are not compressed. End the name in .txt or .bin.")
     reader = NoteReader(inputs.sources, options)
     sentences = _Sentences(reader, reader.survey().notes, progress)
     threads = workers or min(os.cpu_count() or 1, 8)

@@ -36,22 +36,25 @@ def evaluate(
     model: PathLike | None = None,
     predictions: PathLike | None = None,
     fast: bool = False,
+    ignore: PathLike | None = None,
     errors: PathLike | None = None,
 ) -> Evaluation:
     """Score a model, a table or run of mentions, or a second reviewer's corpus, against labelled notes.
 
     The scores are written to ``output``, and the list of errors to ``errors``.
     """
-    if predictions and (model or fast):
-        raise InputError("--predictions are scored as they are, so they cannot go with --model or --fast.")
+    if predictions and (model or fast or ignore):
+        raise InputError("--predictions are scored as they are, so they cannot go with --model, --fast or --ignore.")
     paths = as_paths(corpus)
     _check_outputs([output, errors], [*paths, *as_paths(predictions or [])])
     notes = read_corpus(paths, any_type=True)
+    if repeated := [key for key, count in Counter((note.note_id, note.text) for note in notes).items() if count > 1]:
+        raise InputError(f"The corpus holds the note '{repeated[0][0]}' twice. Name only the latest save of a review.")
     if predictions:
         evaluation = evaluate_mentions(*_paired(notes, Path(predictions)))
     else:
         has_concepts = any(mention.category == CONCEPT for note in notes for mention in note.mentions)
-        evaluation = _evaluate(load(model, fast=fast, concepts=has_concepts), notes)
+        evaluation = _evaluate(load(model, fast=fast, concepts=has_concepts, ignore=ignore), notes)
     for path, table in ((output, evaluation.scores), (errors, evaluation.errors)):
         if path:
             write_table(Path(path), table)
@@ -105,9 +108,10 @@ def _ablation_row(stage: str, annotator: Annotator, notes: list[LabelledNote]) -
 
 
 def _check_outputs(outputs: list[PathLike | None], inputs: list[Path]) -> None:
-    for path in map(Path, filter(None, outputs)):
+    targets = [Path(path) for path in outputs if path]
+    for index, path in enumerate(targets):
         check_suffix(path)
-        check_output(path, inputs)
+        check_output(path, [*inputs, *targets[:index]])
 
 
 def _evaluate(annotator: Annotator, notes: list[LabelledNote]) -> Evaluation:

@@ -13,16 +13,17 @@ from stressorkit.formats.files import PathLike, check_output, check_replaceable,
 from stressorkit.formats.rules import parse_rules
 from stressorkit.formats.tables import check_suffix, write_table
 from stressorkit.progress import Progress, quiet
-from stressorkit.reports.risk.cohort import flow_tables, outcomes_by_year
+from stressorkit.reports.risk.cohort import flow_tables, outcomes_by_year, visits_by_setting
 from stressorkit.reports.risk.content import Findings, Table
 from stressorkit.reports.risk.page import write_patient, write_report
 from stressorkit.risk.assessment import assess, score_rows
 from stressorkit.risk.features.catalogue import lack_of
 from stressorkit.risk.fitted import Fitted
 from stressorkit.risk.models.naive_bayes import NaiveBayes
+from stressorkit.risk.outcomes import visits_of
 from stressorkit.risk.readers.folder import true_hazards
 from stressorkit.risk.readers.scan import Folder
-from stressorkit.risk.records import Rows, to_day
+from stressorkit.risk.records import Rows, days_of, patients_of, to_date, to_day
 from stressorkit.risk.split import check_outcomes, split_cohort
 from stressorkit.risk.storage import RISK_FILES, load_models, save_models
 from stressorkit.risk.study import parse_study, study_text
@@ -71,13 +72,15 @@ def risk_fit(
     splits = split_cohort(cohort, plan)
     flow = [*flow_tables(cohort, splits, plan, suppress or 0), outcomes_by_year(cohort, suppress or 0)]
     if check or output is None:
-        return RiskFit(flow, [f"Left out: {count:,} {reason}." for reason, count in source.records.left_out.items()])
-    check_outcomes(cohort, splits, plan)
+        remarks = [f"Left out: {count:,} {reason}." for reason, count in source.records.left_out.items()]
+        through = f"Outcomes are taken to be complete through {to_date(cohort.complete_through)}."
+        return RiskFit(flow, [visits_by_setting(source.records, suppress or 0), through, *remarks])
+    check_outcomes(cohort, splits, plan, suppress or 0)
 
     records = source.with_notes({block for name in names for block in plan.models[name].features}, cohort.rows, notes)
     trainer = Trainer(records, cohort, plan, tune, progress)
     fitted = trainer.fit(names, {horizon: (split.train, split.development) for horizon, split in splits.items()})
-    tested = assess(fitted, trainer, splits)
+    tested = assess(fitted, trainer, splits, show_counts=not suppress)
     progress("Writing the report")
     findings = Findings(trainer, splits, tested, true_hazards(source.folder), _cui_names(), suppress or 0)
     metrics = metric_table({(one.model.name, one.horizon): one.metrics for one in tested})
@@ -164,13 +167,18 @@ def _rows_to_score(source: Source, as_of: int | None) -> Rows:
     if as_of is None:
         return source.cohort(for_scoring=True).rows
     source.records = source.records.through(as_of)
-    rows = source.cohort(for_scoring=True).rows
-    rows = rows[(rows.day <= as_of) & source.records.column("death", rows).is_null().to_numpy()]
-    latest = rows[np.diff(rows.patient, append=-1) != 0]
-    if source.study.cohort.unit == "stay":  # such a model predicts from the day of discharge
-        return latest
-    today = np.full(len(latest), as_of)
-    return Rows(latest.patient, today if source.study.cohort.unit == "visit" else latest.start, today)
+    records, rules = source.records, source.study.cohort
+    if rules.unit == "stay":  # such a model predicts from the day of discharge
+        rows = source.cohort(for_scoring=True).rows
+        rows = rows[rows.day <= as_of]
+        rows = rows[np.diff(rows.patient, append=-1) != 0]
+    else:
+        visits = visits_of(records).moment
+        patients, first = np.unique(patients_of(visits), return_index=True)
+        today = np.full(len(patients), as_of)
+        rows = Rows(patients, today if rules.unit == "visit" else days_of(visits[first]), today)
+        rows = rows[records.ages(rows) >= rules.min_age]
+    return rows[records.column("death", rows).is_null().to_numpy()]
 
 
 def _first_bayes(fitted: Fitted) -> NaiveBayes | None:

@@ -72,9 +72,11 @@ def _read(path: Path) -> pl.DataFrame:
     else:
         table = read_table(path, _COLUMNS | _GROUPS)
     outcome = pl.col("outcome").str.to_lowercase().replace_strict(_OUTCOMES, default=None, return_dtype=pl.Boolean)
+    has_horizon = table["horizon"].is_not_null()
     table = table.with_columns(outcome, number("score"), number("horizon").cast(pl.Int64, strict=False))
     problems = {
         "outcome is not 0 or 1": table["outcome"].is_null(),
+        "horizon is not a number of days": has_horizon & table["horizon"].is_null(),
         "score is not a number": ~table["score"].is_finite().fill_null(False),
         "patient id is missing, though other rows have one": table["patient_id"].is_null()
         & (table["patient_id"].count() > 0),

@@ -10,7 +10,7 @@ from stressorkit.formats.corpora.reader import read_corpus
 from stressorkit.formats.files import PathLike, as_paths, check_output, check_replaceable
 from stressorkit.formats.rules import RuleFile
 from stressorkit.formats.word2vec import read_word2vec
-from stressorkit.mention import LabelledNote
+from stressorkit.mention import CONCEPT, LabelledNote
 from stressorkit.model import MODEL_FILES, Model, language_of
 from stressorkit.progress import Progress, quiet
 from stressorkit.recognize.vectors import SignVectors
@@ -64,8 +64,8 @@ def train(
     progress("Reading the corpus")
     own = read_corpus(paths, any_type=from_scratch)
     base, bundled = (None, []) if from_scratch else (Model.load(BUNDLED_MODEL), sources.bundled_notes())
-    if from_scratch and not any(note.mentions for note in own):
-        raise InputError("The corpus holds no mention, so there is nothing to learn from it alone.")
+    if from_scratch and all(mention.category == CONCEPT for note in own for mention in note.mentions):
+        raise InputError("The corpus holds no stressor or suicide mention, so there is nothing to learn from it alone.")
     own, bundled = _apart(own, bundled)
     folders = (None if path is None else Path(path) for path in (lexicons, patterns))
     rules = sources.rule_files(*folders, from_scratch=from_scratch)

@@ -1,5 +1,7 @@
 """What every corpus reader holds its labels to."""
 
+import difflib
+import functools
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -8,6 +10,7 @@ from stressorkit.formats.limits import checked_text
 from stressorkit.mention import ASSERTIONS, CATEGORIES, STRESSOR, TEMPORALITIES, TYPES, LabelledNote, Mention
 
 _TYPES = {name: category for category, names in TYPES.items() for name in names}
+_OUR_WORDS = [word.lower() for word in (*_TYPES, *ASSERTIONS, *TEMPORALITIES)]
 
 
 class MentionCollector:
@@ -36,15 +39,18 @@ class MentionCollector:
         self._found.append((Mention(start, end, covered.strip(), category, kind, assertion, temporality), place))
 
     def _category_and_type(self, place: str, labels: Mapping[str, Any]) -> tuple[str, str | None]:
-        category, kind = _known(place, labels.get("category"), CATEGORIES, "category"), labels.get("type")
+        category, kind = (
+            _known(place, labels.get("category"), CATEGORIES, "category"),
+            labels.get("type", labels.get("label")),
+        )
         if kind is None or kind == "":
             return category or STRESSOR, None
-        if kind in CATEGORIES:
-            return kind, None
+        if str(kind).lower() in CATEGORIES:
+            return str(kind).lower(), None
         names = TYPES[category] if category else _TYPES
-        if self.any_type and category in (None, STRESSOR) and str(kind) not in _TYPES:
+        if self.any_type and category in (None, STRESSOR) and _is_foreign(str(kind)):
             return STRESSOR, str(kind)
-        kind = _known(place, kind, names, "type", " Other labels need --from-scratch.")
+        kind = _known(place, kind, names, "type", "" if self.any_type else " Other labels need --from-scratch.")
         return _TYPES[str(kind)], kind
 
     def note(self, note_id: object, patient_id: object = None, weight: float = 1.0) -> LabelledNote:
@@ -59,6 +65,12 @@ class MentionCollector:
             reached[mention.category] = mention.end
         mentions = [mention for mention, _ in self._found]
         return LabelledNote(str(note_id), self.text, mentions, None if patient_id is None else str(patient_id), weight)
+
+
+@functools.lru_cache(1000)
+def _is_foreign(label: str) -> bool:
+    """Whether a label is neither one of ours nor a slip away from one."""
+    return not difflib.get_close_matches(label.lower(), _OUR_WORDS, cutoff=0.85)
 
 
 def _known(place: str, value: Any, names: Collection[str], what: str, remedy: str = "") -> str | None:

@@ -10,7 +10,7 @@ from stressorkit.formats.files import read_text
 from stressorkit.mention import CURRENT, POSITIVE, TEMPORALITIES, LabelledNote
 
 _HEADER = re.compile(r"^=== (.*)$\n?", re.MULTILINE)
-_MARKUP = re.compile(r"\{\{(?!\{[^{])|((?:\|[^|{}\n]{0,40}){0,3})\}\}")
+_MARKUP = re.compile(r"\{\{(?!\{[^{])|((?:\|[^|{}\n]{0,40}){0,9})\}\}")
 
 
 def read_inline(path: Path, any_type: bool) -> Iterator[LabelledNote]:
@@ -43,6 +43,8 @@ def _parse(note_id: str, body: str, path: Path, line: int, any_type: bool) -> La
     collector = MentionCollector("".join(pieces) + body[position:], any_type, f"{path}, line {line}")
     for line, start, end, names in spans:
         labels = {"type": names[0] if names else None, "assertion": POSITIVE, "temporality": CURRENT}
-        labels |= {"temporality" if name.lower() in TEMPORALITIES else "assertion": name for name in names[1:]}
-        collector.add(f"{path}, line {line}", start, end, labels)
+        given = {"temporality" if name.lower() in TEMPORALITIES else "assertion": name for name in names[1:]}
+        if len(given) < len(names[1:]):
+            raise InputError(f"{path}, line {line}: a label has a type, and at most one assertion and one temporality.")
+        collector.add(f"{path}, line {line}", start, end, labels | given)
     return collector.note(note_id)

@@ -15,7 +15,9 @@ def read_jsonl(path: Path, any_type: bool) -> Iterator[LabelledNote]:
     with open_text(path) as lines:
         for number, record in json_records(lines, str(path)):
             place, weight, mentions = f"{path}, line {number}", record.get("weight", 1), record.get("mentions")
-            if record.get("done") is False:
+            if record.get("done", True) not in (True, False):
+                raise InputError(f"{place}: 'done' must be true or false.")
+            if not record.get("done", True):
                 continue
             if not (isinstance(mentions, list) and all(isinstance(mention, dict) for mention in mentions)):
                 raise InputError(f"{place}: a labelled note needs a list of 'mentions', even if it is empty.")

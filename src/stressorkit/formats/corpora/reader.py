@@ -34,12 +34,12 @@ def read_corpus(paths: Iterable[Path], *, any_type: bool = False) -> list[Labell
 
 def _folder(folder: Path, any_type: bool) -> Iterator[LabelledNote]:
     files = files_below(folder)
-    if annotations := [path for path in files if path.suffix == ".ann"]:
-        yield from read_brat(folder, annotations, any_type)
-    else:
-        for path in files:
-            if suffix_of(path) in _READERS:
-                yield from _file(path, any_type)
+    annotations = [path for path in files if path.suffix == ".ann"]
+    yield from read_brat(folder, annotations, any_type)
+    for path in files:
+        # In a brat folder, a text without annotations has not been reviewed.
+        if suffix_of(path) in _READERS and not (annotations and path.suffix == ".txt"):
+            yield from _file(path, any_type)
 
 
 def _file(path: Path, any_type: bool) -> Iterator[LabelledNote]:

@@ -6,8 +6,10 @@ import numpy as np
 
 from stressorkit.reports.numbers import count, decimal
 from stressorkit.reports.risk.content import HIDDEN, Findings, Section, Table, within
+from stressorkit.risk.codes import VISITS
 from stressorkit.risk.cohort import NOUNS, Cohort
-from stressorkit.risk.records import days_of, to_date
+from stressorkit.risk.outcomes import visits_of
+from stressorkit.risk.records import Records, days_of, to_date
 from stressorkit.risk.split import Split
 from stressorkit.risk.study import Study
 
@@ -24,11 +26,18 @@ def flow_tables(cohort: Cohort, splits: dict[int | None, Split], study: Study, s
             (f"Left out: {why}", HIDDEN if is_small(n) or (blind and n) else count(n)) for why, n in excluded.items()
         ]
 
-    is_blind = any(map(is_small, cohort.excluded.values()))
+    is_split_blind = any(is_small(n) for split in splits.values() for n in split.excluded.values())
+    is_blind = is_split_blind or any(map(is_small, cohort.excluded.values()))
     first = [(f"All {noun}", HIDDEN if is_blind else count(cohort.candidates)), *lines(cohort.excluded)]
-    tables = [Table("Cohort flow", ("", noun), [*first, ("In the cohort", count(len(cohort.rows)))])]
+    tables = [
+        Table(
+            "Cohort flow",
+            ("", noun),
+            [*first, ("In the cohort", HIDDEN if is_split_blind else count(len(cohort.rows)))],
+        )
+    ]
     for horizon, split in splits.items():
-        rows = [(*line, "") for line in lines(split.excluded, blind=any(map(is_small, split.excluded.values())))]
+        rows = [(*line, "") for line in lines(split.excluded, blind=is_split_blind)]
         for name, part in (("Training", split.train), ("Development", split.development), ("Test", split.test)):
             outcomes = int(cohort.labels(part, horizon).sum())
             if len(part) or name != "Development":
@@ -44,6 +53,11 @@ def outcomes_by_year(cohort: Cohort, suppress: int = 0) -> Table:
         for year, n in zip(*np.unique(years, return_counts=True), strict=True)
     ]
     return Table("Outcomes by year, among all patients", ("Year", "Outcomes"), rows or [("any", "0")])
+
+
+def visits_by_setting(records: Records, suppress: int = 0) -> str:
+    counts = {code.partition("/")[2]: len(visits_of(records, code).moment) for code in VISITS}
+    return f"Visits: {', '.join(f'{HIDDEN if 0 < n < suppress else count(n)} {name}' for name, n in counts.items())}."
 
 
 def cohort_sections(findings: Findings) -> Iterator[Section]:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from stressorkit.compiled import Array
 from stressorkit.reports.numbers import interval
 from stressorkit.risk.assessment import Tested
-from stressorkit.risk.features.block import LEAST_PATIENTS
+from stressorkit.risk.features.block import common_levels
 from stressorkit.risk.models.naive_bayes import age_bands
 from stressorkit.risk.records import Rows
 from stressorkit.risk.split import Split
@@ -69,8 +69,8 @@ class Findings:
         """Per demographic, the rows at each level. A rare race is not named."""
         records = self.trainer.records
         ages = records.ages(Rows(rows.patient, rows.start, rows.start))
-        race = pl.when(pl.len().over("race") >= LEAST_PATIENTS).then("race").otherwise(pl.lit("other"))
-        races = records.patients.select(race).to_series().gather(rows.patient)
+        races = records.column("race", rows)
+        races = races.set(~races.is_in(common_levels(races.to_list(), rows.patient)), "other")
         columns = {"Sex": records.column("sex", rows), "Age": age_bands(ages), "Race": races}
         return {
             name: {level: (of == level).to_numpy() for level in sorted(of.unique())} for name, of in columns.items()

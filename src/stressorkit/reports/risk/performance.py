@@ -161,31 +161,38 @@ def _subgroups(findings: Findings) -> Section:
     text = "For the model with the best test AUPRC. A first-ever outcome is one of a patient who had none before."
     section, cohort = Section("Performance by sex, age and race", text), findings.trainer.cohort
     for one in findings.leading():
-        groups, rows = findings.groups(one.rows), []
+        groups = findings.groups(one.rows)
+        rows: list[list[str]] = []
         if one.horizon is not None and findings.trainer.study.outcome.event != "death":
             is_first = cohort.is_first_ever(one.rows)
             groups["Outcome"] = {"first ever": is_first, "repeated": ~is_first}
         for name, levels in groups.items():
-            counts = [
-                (int((at & ~one.scored.outcome).sum()), int(one.scored.outcome[at].sum())) for at in levels.values()
-            ]
-            for (level, at), (controls, cases), hide in zip(
-                levels.items(), counts, findings.hidden_rows(counts), strict=True
-            ):
-                cells = [count(controls + cases), count(cases), *["too few"] * (3 + len(one.cutoffs))]
-                if min(controls, cases) >= _LEAST_CASES and not hide:
-                    metrics = findings.metrics(one.scored[at], one.cutoffs.values())
-                    cells[2:] = [shown(metrics[key]) for key in (_AUROC, _AUPRC, ("ici_over_rate", None))]
-                    cells += [
-                        cell
-                        for cut in one.cutoffs.values()
-                        for cell in _flagging(findings, one.scored[at], metrics, cut, "sensitivity")
-                    ]
-                rows.append([f"{name}: {level}", *([HIDDEN] * len(cells) if hide else cells)])
+            rows += _subgroup_rows(findings, one, name, levels)
         headings = ["", "Rows", "Outcomes", "AUROC", "AUPRC", "ICI over the rate"]
         headings += [f"Sensitivity at the {level:.0%} threshold" for level in one.cutoffs]
         section.items.append(Table(f"{within(one.horizon)}: {one.model.name}", headings, rows))
     return section
+
+
+def _subgroup_rows(findings: Findings, one: Tested, name: str, levels: dict[str, Array]) -> Iterator[list[str]]:
+    outcome = one.scored.outcome
+    counts = [(int((at & ~outcome).sum()), int(outcome[at].sum())) for at in levels.values()]
+    hidden = findings.hidden_rows(counts)
+    # One level's sensitivity is the whole's less the others', so they are shown or hidden together.
+    splits = {
+        cut: [np.bincount(one.scored.score[at & outcome] >= cut) for at in levels.values()]
+        for cut in one.cutoffs.values()
+    }
+    is_shown = {
+        cut: not hidden.any() and not findings.is_small(*np.concatenate(cells)) for cut, cells in splits.items()
+    }
+    for (level, at), (controls, cases), is_hidden in zip(levels.items(), counts, hidden, strict=True):
+        cells = [count(controls + cases), count(cases), *["too few"] * (3 + len(one.cutoffs))]
+        if min(controls, cases) >= _LEAST_CASES:
+            metrics = findings.metrics(one.scored[at], one.cutoffs.values())
+            cells[2:] = [shown(metrics[key]) for key in (_AUROC, _AUPRC, ("ici_over_rate", None))]
+            cells += [shown(metrics["sensitivity", cut]) if is_shown[cut] else HIDDEN for cut in one.cutoffs.values()]
+        yield [f"{name}: {level}", *([HIDDEN] * len(cells) if is_hidden else cells)]
 
 
 def _held_out(findings: Findings) -> Section:

@@ -37,8 +37,8 @@ class Structured:
         for name, levels in self.levels.items():
             columns += [(records.column(name, rows) == level).to_numpy() for level in levels]
         if self.listed_drugs:
-            is_listed = codes.code_list(self.listed_drugs)
-            listed = [code for code in events.codes if code.startswith(codes.DRUG) and is_listed(code)]
+            is_listed = codes.code_list(self.listed_drugs, [codes.DRUG])
+            listed = [code for code in events.codes if is_listed(code)]
             columns.append(np.diff(events.counts(*window, events.columns_of(listed), len(listed)).indptr))
         counts = events.counts(*window, events.columns_of(self.codes), len(self.codes)).toarray()
         return np.hstack([np.column_stack(columns), counts], dtype=np.float32)

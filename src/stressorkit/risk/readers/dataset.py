@@ -72,7 +72,8 @@ class EventCoder:
                 numbers = [self._number(code, bool(is_early)) for code in raw]
                 code = rows["code"].replace_strict(raw, numbers, return_dtype=pl.Int32).to_numpy()
                 moment = moments(rows["patient"].to_numpy(), rows["event_day"].to_numpy())
-                self._parts.append((moment, code, rows["value"].cast(pl.Float32).fill_null(0).clip(0).to_numpy()))
+                value = rows["value"].cast(pl.Float32).to_numpy()
+                self._parts.append((moment, code, np.where(value >= 0, value, np.float32("nan"))))
         return total, kept
 
     def _number(self, raw: str, is_early: bool) -> int:

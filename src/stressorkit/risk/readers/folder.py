@@ -1,5 +1,6 @@
 """Telling which kind of data set a folder holds, and reading the tables that a study adds to it."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -38,10 +39,15 @@ def extra_tables(folder: Folder, study: Study) -> dict[str, pl.DataFrame]:
         if files := folder.files(name):
             columns = {
                 "key": _PATIENT if rules.key in PATIENT_NAMES else required(rules.key),
-                "from_day": optional("date"),
+                "from_day": optional("date", "time"),
             }
             with reading(files[0]):
                 tables[name] = folder.scan(files, columns, others=True).collect()
+            others = [column for column in tables[name].columns if re.search(r"(?i)(\b|_)(date|year|time)$", column)]
+            if not tables[name]["from_day"].count() and (others or tables[name]["key"].is_duplicated().any()):
+                raise InputError(
+                    f"{files[0]} seems to change over time. Give it a column 'date': when each row was known."
+                )
             if 0 < tables[name]["from_day"].null_count() < len(tables[name]):
                 raise InputError(f"{files[0]}: some rows have no date, so it is unknown from when they may be used.")
     return tables

@@ -12,7 +12,7 @@ from stressorkit.risk.readers.notes import notes_in
 from stressorkit.risk.readers.scan import Folder, lab_code, number, optional, required
 
 _PERSON = {"patient_id": required("person_id")}
-_SETTINGS = {"9201": codes.INPATIENT, "262": codes.INPATIENT, "9203": codes.EMERGENCY}
+_SETTINGS = {"9201": codes.INPATIENT, "262": codes.INPATIENT, "9202": codes.OUTPATIENT, "9203": codes.EMERGENCY}
 # Each table with the prefix of its columns, its date and its kind.
 _CODED = {
     "condition_occurrence": ("condition", "condition_start_date", codes.DIAGNOSIS),
@@ -30,7 +30,7 @@ def read_omop(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
     if not folder.files("visit_occurrence"):
         raise InputError(f"{folder.path} has a PERSON table but no VISIT_OCCURRENCE.")
     concepts = _concepts(folder)
-    events = {"visit_occurrence": _visits(folder), **dict(_coded(folder, concepts))}
+    events = {"visit_occurrence": _visits(folder, concepts), **dict(_coded(folder, concepts))}
     return Dataset(_patients(folder, concepts, keys), events, notes_in(folder, folder.files("note")))
 
 
@@ -70,12 +70,17 @@ def _patients(folder: Folder, concepts: pl.LazyFrame, keys: Mapping[str, Column]
     return people.select("patient_id", "birth_day", "sex", "race", *keys).join(deaths, on="patient_id", how="left")
 
 
-def _visits(folder: Folder) -> pl.LazyFrame:
+def _visits(folder: Folder, concepts: pl.LazyFrame) -> pl.LazyFrame:
     columns = {**_PERSON, "event_day": required("visit_start_date"), "end_day": optional("visit_end_date")}
     columns |= {"concept": required("visit_concept_id"), "source": optional("visit_source_value")}
-    setting = pl.col("concept").replace_strict(_SETTINGS, default=codes.OUTPATIENT)
-    is_psychiatric = (setting == codes.INPATIENT) & pl.col("source").str.contains("(?i)psych")
-    return folder.scan(folder.files("visit_occurrence"), columns).select(
+    # Sites use many narrower concepts, which only their names tell apart.
+    words = pl.concat_str("name", "source", separator=" ", ignore_nulls=True).str.to_lowercase()
+    inpatient = pl.when(words.str.contains("inpatient|intensive care")).then(pl.lit(codes.INPATIENT))
+    by_name = inpatient.when(words.str.contains("emergency")).then(pl.lit(codes.EMERGENCY))
+    setting = pl.coalesce(pl.col("concept").replace_strict(_SETTINGS, default=None), by_name, pl.lit(codes.OUTPATIENT))
+    is_psychiatric = (setting == codes.INPATIENT) & words.str.contains("psych")
+    visits = folder.scan(folder.files("visit_occurrence"), columns)
+    return visits.join(concepts.select(concept="id", name="name"), on="concept", how="left").select(
         "patient_id",
         "event_day",
         code=pl.when(is_psychiatric).then(pl.lit(codes.PSYCHIATRIC)).otherwise(setting),

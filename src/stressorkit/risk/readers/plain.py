@@ -33,16 +33,14 @@ def read_plain(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
     columns = {"patient_id": required(*PATIENT_NAMES), "event_day": required("date", "time"), "code": required("code")}
     columns |= {"end_day": optional("end_date"), "value": optional("value", "numeric_value")}
     events = folder.scan(folder.files("events"), columns | {"low": optional("low"), "high": optional("high")})
-    length = pl.coalesce(pl.col("end_day") - pl.col("event_day"), number("value"))
+    length = pl.col("end_day") - pl.col("event_day")
     events = events.select("patient_id", "event_day", code=lab_code(pl.col("code")), value=length)
     return Dataset(patients, {"events": events}, notes_in(folder, folder.files("notes")))
 
 
 def read_meds(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
     columns = {"patient_id": required("subject_id"), "event_day": required("time"), "code": required("code")}
-    table = folder.scan(
-        folder.files("data"), columns | {"value": optional("numeric_value"), "text": optional("text_value")}
-    )
+    table = folder.scan(folder.files("data"), columns | {"text": optional("text_value")})
     with reading(folder.path):
         raw = table.select(pl.col("code").drop_nulls().unique()).collect(engine="streaming")["code"]
     kinds = {code: codes.canonical(code).partition("/")[0] for code in raw}
@@ -64,7 +62,17 @@ def read_meds(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
     )
     is_note = (is_kind(codes.NOTE) | (pl.col("text").str.len_chars() >= _SHORTEST_NOTE)) & pl.col("text").is_not_null()
     timed = table.filter(~is_kind(codes.BIRTH, codes.DEATH, codes.SEX, codes.RACE), pl.col("event_day").is_not_null())
-    events = timed.filter(~is_note).select("patient_id", "event_day", "code", value=number("value"))
+    events = timed.filter(~is_note).select("patient_id", "event_day", "code")
+    discharges = events.filter(pl.col("code").str.starts_with("HOSPITAL_DISCHARGE"))
+    is_stay = pl.col("code").is_in(
+        [code for code in raw if codes.canonical(code) in (codes.INPATIENT, codes.PSYCHIATRIC)]
+    )
+    stays = events.filter(is_stay).sort("event_day").join_asof(
+        discharges.select("patient_id", end="event_day").sort("end"),
+        left_on="event_day", right_on="end", by="patient_id", strategy="forward", check_sortedness=False,
+    )  # fmt: skip
+    stays = stays.with_columns(value=pl.col("end") - pl.col("event_day")).drop("end")
+    events = pl.concat([events.filter(~is_stay), stays], how="diagonal")
     notes = timed.filter(is_note).with_row_index("note_id")
     notes = notes.select(
         pl.col("note_id").cast(pl.String), "patient_id", pl.col("event_day").cast(pl.Date).alias("date"), "text"

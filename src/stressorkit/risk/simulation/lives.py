@@ -11,7 +11,7 @@ from stressorkit.risk.records import DAYS_PER_YEAR, to_day
 
 FIRST_DAY, LAST_DAY = to_day(date(2011, 1, 1)), to_day(date(2020, 12, 31))
 YEARS = (LAST_DAY - FIRST_DAY) / DAYS_PER_YEAR
-CRISIS_DAYS, AFTER_DISCHARGE_DAYS = 120, 365
+CRISIS_DAYS, AFTER_DISCHARGE_DAYS, FIRST_WEEK = 120, 365, 8
 NEIGHBOURHOODS, FACILITIES = 200, 20
 STRESSORS = ("Financial", "Homeless", "Emotional", "Death", "Relation", "Pressure", "Other")
 
@@ -33,6 +33,7 @@ TRAITS = {
 _MENTAL = ("depression", "bipolar", "borderline", "opioid", "alcohol")
 _CRISES_PER_YEAR, _SUICIDAL_SHARE = 0.3, 0.35
 _CRISIS_RATIO, _SUICIDAL_CRISIS_RATIO, _DISCHARGE_RATIO, _DEPRIVATION_EFFECT = 6.0, 30.0, 40.0, 0.3
+_FIRST_WEEK_RATIO = 10.0
 _ATTEMPTS_PER_YEAR, _SUICIDES_PER_YEAR, _OTHER_DEATHS_PER_YEAR = 0.009, 0.00018, 0.004
 _FLAT_ATTEMPTS_PER_YEAR, _FLAT_SUICIDES_PER_YEAR = 0.06, 0.02
 
@@ -79,6 +80,7 @@ def simulate_lives(count: int, rng: np.random.Generator, rate: float, has_signal
         crisis_ratio = np.where(suicidal, _SUICIDAL_CRISIS_RATIO, np.where(in_crisis, _CRISIS_RATIO, 1))
         attempt = _ATTEMPTS_PER_YEAR * own[:, 0] * crisis_ratio
         death = _SUICIDES_PER_YEAR * own[:, 1] * np.where(discharged, _DISCHARGE_RATIO, 1)
+        death *= np.where(hazards["first_week"].to_numpy() > 0, _FIRST_WEEK_RATIO, 1)
     else:
         attempt, death = (
             np.full(len(hazards), yearly) for yearly in (_FLAT_ATTEMPTS_PER_YEAR, _FLAT_SUICIDES_PER_YEAR)
@@ -105,7 +107,8 @@ def _periods(count: int, crises: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFr
     for sign, after_crisis, after_discharge in ((1, 0, 0), (-1, CRISIS_DAYS, AFTER_DISCHARGE_DAYS)):
         changes.append(crises.select("patient", day + after_crisis, crisis=sign, suicidal=pl.col("suicidal") * sign))
         changes.append(stays.select("patient", discharge + after_discharge, discharged=sign))
-    states = pl.col("crisis", "suicidal", "discharged")
+    changes += [stays.select("patient", discharge + days, first_week=sign) for sign, days in ((1, 1), (-1, FIRST_WEEK))]
+    states = pl.col("crisis", "suicidal", "discharged", "first_week")
     periods = (
         pl.concat(changes, how="diagonal_relaxed").group_by("patient", "day").agg(states.sum()).sort("patient", "day")
     )
