@@ -61,8 +61,12 @@ def _read(
             answer, source, end = _ticked_option(after, stop, kinds, lengths)
             is_whole = True
             if _has_box(end, stop, kinds, marks) and (end > after or after == token or _is_box(kinds, after)):
-                answers[label:token], sources[label:token] = _choice(after, stop, kinds, lengths)
-                if end > after and answers[label] and label_is_whole and not asserting[label:token].any():
+                answer, source = _choice(after, stop, kinds, lengths)
+                answers[label:token], sources[label:token] = answer, source
+                # Boxes that offer a no answer the label; any others are only a list under a heading.
+                offers_no = (kinds[after:stop] == NO).any()
+                is_clear = offers_no and answer != 0 and (answer != NO or _stands_alone(source, stop, kinds, lengths))
+                if is_clear and label_is_whole and not asserting[label:token].any():
                     certain[_last_label_start(label, token, shapes, marks, roles) : token] = True
                 answers[label:token] *= after > token
                 _read_checklist(label, after, stop, kinds, lengths, asserting, marks, answers, certain, sources)
@@ -132,6 +136,13 @@ def _choice(first: int, stop: int, kinds: Array, lengths: Array) -> tuple[int, i
             option = min(box + lengths[box], stop - 1) if boxes_lead else box - 1
             answer = int(kinds[option]) if kinds[option] in (NO, BLANK) else YES
     return answer, option
+
+
+@jit
+def _stands_alone(option: int, stop: int, kinds: Array, lengths: Array) -> bool:
+    """True of ``[x] No``, but not of ``[x] No plan``."""
+    end = option + lengths[option]
+    return end >= stop or _is_box(kinds, end)
 
 
 @jit

@@ -68,17 +68,13 @@ class Source:
     def _annotated(self, rows: Rows) -> Iterator[pl.DataFrame]:
         """The mentions in the notes of the rows' patients."""
         assert self._dataset.notes
-        known, wanted = (
-            self.records.patients["patient_id"].implode(),
-            self.records.column("patient_id", rows).unique().implode(),
-        )
-        is_wanted, total, matched, size = pl.col("patient_id").is_in(wanted), 0, 0, 0
+        # Sets, since Polars would hash all the patients again for each part.
+        known, wanted = set(self.records.patients["patient_id"]), set(self.records.column("patient_id", rows))
+        total, matched, size = 0, 0, 0
         for part in self._dataset.notes():
-            total, matched = (
-                total + len(part),
-                matched + len(part.filter(pl.col("patient_id").is_in(known)).drop_nulls("date")),
-            )
-            size += int(part.filter(is_wanted)["text"].str.len_chars().sum())
+            total += len(part)
+            matched += len(_of_patients(part, known).drop_nulls("date"))
+            size += int(_of_patients(part, wanted)["text"].str.len_chars().sum())
         if 2 * matched < total:
             raise InputError(
                 f"Only {matched:,} of the {total:,} notes of {self.folder.path} have a date and match a patient. "
@@ -90,8 +86,12 @@ class Source:
             done = 0
             for part in self._dataset.notes() if self._dataset.notes else ():
                 self.progress("Annotating the notes", done, total)
-                yield part.filter(is_wanted)
+                yield _of_patients(part, wanted)
                 done += len(part)
 
         with local_engine(annotator, self.workers or workers_for(size, annotator.tier)) as engine:
             yield from engine(parts())
+
+
+def _of_patients(notes: pl.DataFrame, ids: set[str]) -> pl.DataFrame:
+    return notes.filter(pl.Series([one in ids for one in notes["patient_id"].to_list()], dtype=pl.Boolean))
