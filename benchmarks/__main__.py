@@ -51,7 +51,7 @@ def main(
         if "decoder" in parts:
             speed.against_crfsuite(notes, round(1 / size))
         if "scale" in parts:
-            scale.annotation(texts, folder, size)
+            scale.annotation(texts, folder, size, spark)
         if "retraining" in parts:
             scale.retraining(folder)
         if "risk" in parts:

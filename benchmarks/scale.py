@@ -20,7 +20,7 @@ def varied_notes(texts, count):
     return (f"{' '.join(rng.choices(sentences, k=3))} Record {index}." for index in range(count))
 
 
-def annotation(texts, folder, size):
+def annotation(texts, folder, size, with_spark):
     def annotate(notes, name, *options):
         return cost_of(*COMMAND, "annotate", notes, "--fast", "-o", folder / name, *options)
 
@@ -35,6 +35,9 @@ def annotation(texts, folder, size):
         growth = (one.gigabytes - smaller.gigabytes) * 1e9 / (count - count // 2)
         yield f"{count:,} short notes, one worker", f"{one}; {growth:.0f} bytes more per note than for half as many"
         yield "The same, two workers", f"{two}; {one.seconds / two.seconds:.2f} times as fast"
+        if with_spark:
+            spark = annotate(whole, "run-spark", "--spark", "local[2]")
+            yield "The same, `--spark local[2]`", f"{spark}; {spark.seconds / two.seconds:.2f} times as long"
         yield "`associate` on that run", cost_of(*COMMAND, "associate", folder / "run-1")
 
         endless = re.sub(r"[.!?\s]+", " ", " ".join(varied_notes(mixed, count // 15)))

@@ -20,6 +20,7 @@ from stressorkit.training.crf import CrfTrainer
 from stressorkit.training.first_tier import training_examples
 
 WARM_UP = "He isn't working, and has insomnia: no SI.\n[x] Yes [ ] No"
+NEEDS_SPACY = "o'clock's"  # only such words make the tokenizer import spaCy, which is part of start-up
 
 
 def _first_pass(texts, interface, options):
@@ -73,7 +74,8 @@ def shapes_of(texts):
 
 
 def through_interfaces(texts, folder, vocabulary, with_spark):
-    notes, one = write_notes(folder / "notes.jsonl", texts), write_notes(folder / "one.jsonl", [WARM_UP])
+    notes = write_notes(folder / "notes.jsonl", texts)
+    one = write_notes(folder / "one.jsonl", [f"{WARM_UP} {NEEDS_SPACY}"])
 
     def command(*options):
         """Less the time that the same command takes for one note."""
