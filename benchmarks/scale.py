@@ -11,13 +11,13 @@ from benchmarks.measure import COMMAND, cost_of, print_table, write_notes
 from stressorkit.training import sources
 
 
-def varied_notes(texts, count):
-    """Short notes of three random sentences and a number, so that no two are alike."""
+def varied_notes(texts, count, length=3):
+    """Notes of some random sentences and a number, so that no two are alike."""
     rng, sentences = (
         random.Random(0),
         [one for text in texts for one in re.split(r"(?<=\.)\s+", text) if len(one) < 300],
     )
-    return (f"{' '.join(rng.choices(sentences, k=3))} Record {index}." for index in range(count))
+    return (f"{' '.join(rng.choices(sentences, k=length))} Record {index}." for index in range(count))
 
 
 def annotation(texts, folder, size, with_spark):
@@ -39,6 +39,11 @@ def annotation(texts, folder, size, with_spark):
             spark = annotate(whole, "run-spark", "--spark", "local[2]")
             yield "The same, `--spark local[2]`", f"{spark}; {spark.seconds / two.seconds:.2f} times as long"
         yield "`associate` on that run", cost_of(*COMMAND, "associate", folder / "run-1")
+
+        long = write_notes(folder / "full.jsonl", varied_notes(mixed, count // 10, 40))
+        one, two = (annotate(long, f"run-full-{n}", "--workers", n) for n in (1, 2))
+        yield f"{count // 10:,} full-length notes, one worker", one
+        yield "The same, two workers", f"{two}; {one.seconds / two.seconds:.2f} times as fast"
 
         endless = re.sub(r"[.!?\s]+", " ", " ".join(varied_notes(mixed, count // 15)))
         for length in (round(5e6 * size), round(1e7 * size)):
