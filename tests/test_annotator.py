@@ -1,5 +1,8 @@
+import os
 import random
 import shutil
+import subprocess
+import sys
 from dataclasses import asdict
 
 import pandas as pd
@@ -146,3 +149,11 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path, name, damage, message):
     (folder / name).write_bytes(damage((folder / name).read_bytes()))
     with pytest.raises(InputError, match=message):
         stressorkit.load(folder, fast=True)
+
+
+def test_the_encoders_runtime_starts_no_telemetry(tmp_path):
+    """Its uploader is native code, unseen by Python's hooks, but it first leaves a device id in the home folder."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    script = "import stressorkit; assert stressorkit.load()('Denies SI.')"
+    subprocess.run([sys.executable, "-c", script], env=kept | {"HOME": str(tmp_path)}, check=True)
+    assert [path for path in tmp_path.rglob("*") if "onnxruntime" in path.name.lower()] == []

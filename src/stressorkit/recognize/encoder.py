@@ -6,6 +6,7 @@ depend on its neighbours.
 
 import functools
 import itertools
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -73,6 +74,8 @@ class Encoder:
 
     @functools.cached_property
     def _session(self) -> "InferenceSession":
+        # The call below comes too late to stop the uploader that the import starts, and serves Windows's tracing.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
