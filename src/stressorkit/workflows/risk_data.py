@@ -67,11 +67,12 @@ class Source:
 
     def _annotated(self, rows: Rows) -> Iterator[pl.DataFrame]:
         """The mentions in the notes of the rows' patients."""
-        assert self._dataset.notes
+        read_notes = self._dataset.notes
+        assert read_notes
         # Sets, since Polars would hash all the patients again for each part.
         known, wanted = set(self.records.patients["patient_id"]), set(self.records.column("patient_id", rows))
         total, matched, size = 0, 0, 0
-        for part in self._dataset.notes():
+        for part in read_notes():
             total += len(part)
             matched += len(_of_patients(part, known).drop_nulls("date"))
             size += int(_of_patients(part, wanted)["text"].str.len_chars().sum())
@@ -84,7 +85,7 @@ class Source:
 
         def parts() -> Iterator[pl.DataFrame]:
             done = 0
-            for part in self._dataset.notes() if self._dataset.notes else ():
+            for part in read_notes():
                 self.progress("Annotating the notes", done, total)
                 yield _of_patients(part, wanted)
                 done += len(part)
