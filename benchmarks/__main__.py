@@ -10,7 +10,7 @@ from benchmarks import accuracy, risk, scale, speed
 from benchmarks.measure import texts_of
 from stressorkit.resources import CORPORA
 
-PARTS = ("accuracy", "ablation", "speed", "decoder", "scale", "retraining", "risk")
+PARTS = ("accuracy", "ablation", "speed", "decoder", "export", "scale", "retraining", "risk")
 
 
 def main(
@@ -50,6 +50,10 @@ def main(
             speed.start_up(folder)
         if "decoder" in parts:
             speed.against_crfsuite(notes, round(1 / size))
+        if "export" in parts:
+            from benchmarks import export  # needs PyTorch
+
+            export.against_standard_export(folder, size)
         if "scale" in parts:
             scale.annotation(texts, folder, size, spark)
         if "retraining" in parts:

@@ -4,8 +4,8 @@ import csv
 import json
 import random
 import re
-from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,10 +38,6 @@ def annotators():
     return [stressorkit.load(fast=fast) for fast in (False, True)]
 
 
-def overlap(one, other):
-    return one.category == other.category and one.start < other.end and other.start < one.end
-
-
 def on_notes(title, notes, optional=None):
     """A found mention that overlaps only an optional one is neither right nor wrong."""
     results = []
@@ -51,7 +47,7 @@ def on_notes(title, notes, optional=None):
             mentions[:] = [
                 m
                 for m in mentions
-                if any(overlap(m, t) for t in note.mentions) or not any(overlap(m, t) for t in excused)
+                if any(m.overlaps(t) for t in note.mentions) or not any(m.overlaps(t) for t in excused)
             ]
         results.append(evaluate_mentions(notes, found).scores)
     rows = []
@@ -74,21 +70,31 @@ def on_labelled_file(path):
     on_notes(path.name, required, optional)
 
 
-def on_cases():
+class CaseChecks(NamedTuple):
+    passed: list[bool]
+    positive_suicide_kept: list[bool]
+
+
+def check_cases(annotator, cases):
     """A labelled mention must be found with its assertion; a case without any must give no positive mention."""
-    cases, columns = held_out("cases"), []
-    for annotator in annotators():
-        passed = defaultdict(list)
-        for case, found in zip(cases, annotator.pipe(case.text for case in cases), strict=True):
-            passed["Passed"] += [all(m.assertion != "positive" for m in found)] * (not case.mentions)
-            for true in case.mentions:
-                passed["Passed"].append({m.assertion for m in found if overlap(m, true)} == {true.assertion})
-                if (true.category, true.assertion) == ("suicide", "positive"):
-                    passed["Positive suicide mentions kept"].append(passed["Passed"][-1])
-        columns.append([interval(np.mean(v), *wilson_interval(np.mean(v), len(v))) for v in passed.values()])
-    print_table(
-        "Held-out hard cases", ("", *TIERS, "Checks"), zip(passed, *columns, map(len, passed.values()), strict=True)
-    )
+    checks = CaseChecks([], [])
+    for case, found in zip(cases, annotator.pipe(case.text for case in cases), strict=True):
+        if not case.mentions:
+            checks.passed.append(all(mention.assertion != "positive" for mention in found))
+        for true in case.mentions:
+            checks.passed.append({mention.assertion for mention in found if mention.overlaps(true)} == {true.assertion})
+            if (true.category, true.assertion) == ("suicide", "positive"):
+                checks.positive_suicide_kept.append(checks.passed[-1])
+    return checks
+
+
+def on_cases():
+    results = [check_cases(annotator, held_out("cases")) for annotator in annotators()]
+    rows = []
+    for name, *tiers in zip(("Passed", "Positive suicide mentions kept"), *results, strict=True):
+        shares = (interval(np.mean(passed), *wilson_interval(np.mean(passed), len(passed))) for passed in tiers)
+        rows.append((name, *shares, len(tiers[0])))
+    print_table("Held-out hard cases", ("", *TIERS, "Checks"), rows)
 
 
 def under_changes():
@@ -105,7 +111,7 @@ def of_scores():
     for annotator in annotators():
         found = zip(notes, annotator.pipe(note.text for note in notes), strict=True)
         pairs = [
-            (m.score, any(overlap(m, t) for t in note.mentions))
+            (m.score, any(m.overlaps(t) for t in note.mentions))
             for note, ms in found
             for m in ms
             if m.score is not None

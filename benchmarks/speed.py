@@ -11,16 +11,14 @@ import polars as pl
 
 import stressorkit
 from benchmarks.measure import COMMAND, cost_of, print_table, seconds_of, texts_of, write_notes
-from stressorkit.annotator import batches
-from stressorkit.recognize.crf import TAGGED
-from stressorkit.recognize.features import channels
-from stressorkit.recognize.spans import TAGS
+from stressorkit.components.crf.features import channels
+from stressorkit.components.crf.training import CrfTrainer
+from stressorkit.components.spans import TAG_NAMES
+from stressorkit.text.batch import batches
 from stressorkit.training import sources
-from stressorkit.training.crf import CrfTrainer
 from stressorkit.training.first_tier import training_examples
 
 WARM_UP = "He isn't working, and has insomnia: no SI.\n[x] Yes [ ] No"
-NEEDS_SPACY = "o'clock's"  # only such words make the tokenizer import spaCy, which is part of start-up
 
 
 def _first_pass(texts, interface, options):
@@ -75,7 +73,7 @@ def shapes_of(texts):
 
 def through_interfaces(texts, folder, vocabulary, with_spark):
     notes = write_notes(folder / "notes.jsonl", texts)
-    one = write_notes(folder / "one.jsonl", [f"{WARM_UP} {NEEDS_SPACY}"])
+    one = write_notes(folder / "one.jsonl", [WARM_UP])
 
     def command(*options):
         """Less the time that the same command takes for one note."""
@@ -121,10 +119,9 @@ def against_crfsuite(path, training_step=1):
     """Refit the bundled CRFs, and apply them through sklearn-crfsuite and through our decoder."""
     model, texts = stressorkit.load(fast=True).model, texts_of(path)
     notes, settings = sources.bundled_notes()[::training_step], model.settings
-    trainer = CrfTrainer(
-        list(training_examples(notes, model.rule_files, model.vectors, settings)), settings, model.vectors
-    )
-    fitted = {category: trainer.fit(category) for category in TAGGED}
+    knowledge = sources.Knowledge(model.schema, model.rule_files, model.vectors)
+    trainer = CrfTrainer(list(training_examples(notes, knowledge, settings)), settings)
+    fitted = {category: trainer.fit(category) for category in model.crf.categories}
     decoder, tokens, differing, gap, theirs = trainer.fold(fitted), 0, 0, 0.0, 0.0
     for part in batches(texts):
         predicted, batch = {}, model.language.read(part)
@@ -135,13 +132,13 @@ def against_crfsuite(path, training_step=1):
             predicted.update({category: crf.predict(predicted["features"]) for category, crf in fitted.items()})
 
         theirs += seconds_of(predict)
-        for category, ours in decoder.tag(batch, channels(batch, settings.stages, model.vectors)).items():
+        for category, ours in decoder.tag(batch, channels(batch, settings.stages)).items():
             marginals = [
-                [at[tag] for tag in TAGS]
+                [at[tag] for tag in TAG_NAMES]
                 for one in fitted[category].predict_marginals(predicted["features"])
                 for at in one
             ]
-            differing += np.count_nonzero(np.array(TAGS)[ours.tags] != np.concatenate(list(predicted[category])))
+            differing += np.count_nonzero(np.array(TAG_NAMES)[ours.tags] != np.concatenate(list(predicted[category])))
             gap = max(gap, np.abs(ours.probabilities - marginals).max())
         tokens += len(batch.tokens)
     rows = [

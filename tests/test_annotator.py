@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -13,8 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stressorkit
+from benchmarks import accuracy
 from stressorkit import InputError
 from stressorkit.resources import BUNDLED_MODEL
+from stressorkit.schema import bundled_schema
 from stressorkit.stats.span_scores import evaluate_mentions
 from stressorkit.training import augment, sources
 
@@ -44,17 +47,29 @@ def said(mentions):
     return [("".join(filter(str.isalnum, m.text)), m.type, m.assertion, m.temporality, m.score) for m in mentions]
 
 
-def f1(annotator, notes):
-    return evaluate_mentions(notes, list(annotator.pipe(note.text for note in notes))).score("f1")
+def f1(annotator, notes, category="stressor", match="inexact"):
+    return evaluate_mentions(notes, list(annotator.pipe(note.text for note in notes))).score("f1", category, match)
 
 
 def test_the_bundled_model_is_not_stale(fast, training_notes):
-    current = sources.digest_of(training_notes, sources.rule_files(), stressorkit.Settings())
+    current = sources.digest_of(training_notes, bundled_schema(), sources.bundled_rules(), stressorkit.Settings())
     assert fast.model.sources == current, "Run: stressorkit train corpora/training -o src/stressorkit/bundled"
 
 
 def test_the_bundled_model_keeps_its_accuracy(annotator, calibration_notes):
     assert f1(annotator, calibration_notes) > 0.88
+
+
+def test_the_bundled_model_keeps_its_accuracy_on_suicide_mentions(annotator):
+    notes = accuracy.held_out("notes")
+    assert f1(annotator, notes, "suicide") > 0.98
+    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.95, "fast": 0.88}[annotator.tier]
+
+
+def test_the_bundled_model_passes_the_held_out_hard_cases(annotator):
+    checks = accuracy.check_cases(annotator, accuracy.held_out("cases"))
+    assert np.mean(checks.passed) > {"default": 0.965, "fast": 0.92}[annotator.tier]
+    assert np.mean(checks.positive_suicide_kept) > {"default": 0.98, "fast": 0.97}[annotator.tier]
 
 
 @pytest.mark.parametrize("text", ["", " \r\n", "😀", ":", "?"])
@@ -96,7 +111,9 @@ def test_a_table_comes_back_as_the_same_kind(fast, make):
     found = fast.annotate(frame)
     assert type(found) is type(frame)
     (row,) = pl.DataFrame(found).to_dicts()
-    assert row == {"note_id": "02", "patient_id": None, "date": None, **asdict(fast("He is homeless.")[0])}
+    fields = asdict(fast("He is homeless.")[0])
+    details = fields.pop("details")
+    assert row == {"note_id": "02", "patient_id": None, "date": None, **fields, **details}
     assert len(fast.annotate(frame[:0])) == 0
 
 
@@ -139,9 +156,10 @@ def test_concepts_from_a_vocabulary(write, name, content):
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [
-        ("weights.npz", lambda content: content[:-5], "weights.npz has changed"),
+        ("crf.npz", lambda content: content[:-5], "crf.npz has changed"),
+        ("schema.json", lambda content: content.replace(b"Abuse", b"Abuze"), "schema.json has changed"),
         ("model.json", lambda content: content[:50], "damaged"),
-        ("model.json", lambda content: content.replace(b'"format_version": 1', b'"format_version": 2'), "newer format"),
+        ("model.json", lambda content: content.replace(b'"format_version": 2', b'"format_version": 3'), "newer format"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(tmp_path, name, damage, message):

@@ -10,8 +10,8 @@ import stressorkit
 PACKAGE = Path(stressorkit.__file__).parent
 # As in docs/architecture.md.
 LAYERS = [
-    "version errors mention settings progress resources compiled keys",
-    "formats", "text", "recognize", "classify", "model annotator", "engines", "stats", "training", "risk", "reports",
+    "version errors mention settings progress resources schema compiled keys",
+    "formats", "text", "components", "model annotator", "engines", "stats", "training", "risk", "reports",
     "workflows", "cli __init__ __main__",
 ]  # fmt: skip
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
@@ -37,7 +37,7 @@ def test_every_part_has_a_layer():
     [
         ("import stressorkit.cli.main", {"numpy", "polars", "numba"}),
         (
-            "import stressorkit; stressorkit.load()('He isn\\'t well.')",
+            "import stressorkit; stressorkit.load()(\"Dr. O'Brien says he isn't suicidal.\")",
             {"spacy", "sklearn", "gensim", "torch", "polars"},
         ),
     ],
@@ -45,3 +45,17 @@ def test_every_part_has_a_layer():
 def test_heavy_libraries_are_imported_only_where_needed(code, unwanted):
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
     assert unwanted & set(loaded.split()) == set()
+
+
+def public_functions(path):
+    tree = ast.parse(path.read_bytes())
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef) and not node.name.startswith("_")]
+    for owner in (tree, *classes):
+        yield from (node for node in owner.body if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"))
+
+
+@pytest.mark.parametrize("part", ["schema", "mention", "keys", "text", "components", "model", "annotator"])
+def test_the_annotation_path_documents_its_functions(part):
+    modules = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]
+    functions = [(path, node) for path in modules for node in public_functions(path)]
+    assert [f"{path.name}: {node.name}" for path, node in functions if not ast.get_docstring(node)] == []

@@ -16,7 +16,7 @@ import pytest
 
 import stressorkit
 from benchmarks import __main__ as benchmarks
-from stressorkit import annotator
+from stressorkit import annotator, schema
 from stressorkit.formats import phrases
 from stressorkit.resources import CORPORA
 
@@ -61,6 +61,7 @@ def workplace(tmp_path, monkeypatch, write, sample, calibration_notes, small_bun
         write(name, "\n".join(json.dumps(asdict(note)) for note in calibration_notes[:3]))
     write("boilerplate.txt", "Denies SI.")
     write("terms.csv", "cui,term\nC0018681,headache\n")
+    write("our-terms.csv", "term,type,category\nwildfire,Disaster,\nchurch choir,Community,protective\n")
     write("our-terms/stressors.tsv", "term\ttype\tcounts\ncouch surfing\tHomeless\talways\n")
     monkeypatch.chdir(tmp_path)
     WATCH.seen = []
@@ -88,7 +89,7 @@ def test_python_examples(page, workplace):
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-@pytest.mark.parametrize("module", [annotator, phrases])
+@pytest.mark.parametrize("module", [annotator, phrases, schema])
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)

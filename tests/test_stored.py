@@ -1,20 +1,43 @@
 """What users stored with a release must open in every later one. The files in stored/ are never regenerated."""
 
+import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pytest
 
 import stressorkit
+from stressorkit.model import Model
 
 STORED = Path(__file__).parent / "stored/format-1"
+MODELS = [("model", "run/mentions"), ("encoder-model", "encoder-mentions.parquet")]
 
 
-def test_a_model_finds_what_it_found():
-    found = stressorkit.annotate(STORED / "notes.jsonl", model=STORED / "model").mentions
-    stored = pl.read_parquet(STORED / "run/mentions")
+def assert_finds(model, stored_mentions):
+    found = stressorkit.annotate(STORED / "notes.jsonl", model=model).mentions
+    stored = pl.read_parquet(STORED / stored_mentions)
     assert found.drop("score").equals(stored.drop("score"))
     np.testing.assert_allclose(found["score"], stored["score"], atol=0.02)
+
+
+@pytest.mark.parametrize(("model", "mentions"), MODELS)
+def test_a_model_finds_what_it_found(model, mentions):
+    assert_finds(STORED / model, mentions)
+
+
+@pytest.mark.parametrize(("model", "mentions"), MODELS)
+def test_a_model_loses_nothing_when_saved_over_itself_in_the_current_format(model, mentions, tmp_path):
+    folder = shutil.copytree(STORED / model, tmp_path / "model")
+    Model.load(folder).save(folder)
+    assert_finds(folder, mentions)
+
+
+def test_a_model_with_an_encoder_takes_a_fifteenth_type(write):
+    annotator = stressorkit.load(STORED / "encoder-model", terms=write("terms.csv", "term,type\nwildfire,Disaster"))
+    assert annotator.tier == "default"
+    assert [m.type for m in annotator("Fled a wildfire. She is divorced.")] == ["Disaster", "Emotional"]
 
 
 def test_a_run_opens(tmp_path):
@@ -22,8 +45,27 @@ def test_a_run_opens(tmp_path):
     assert len(pl.read_csv(*stressorkit.export(STORED / "run", tmp_path / "patients.csv", to="patients"))) > 1
 
 
+def test_a_run_is_reviewed_and_exported_with_its_notes(tmp_path):
+    run = shutil.copytree(STORED / "run", tmp_path / "run")
+    record = json.loads((run / "run.json").read_text())
+    record["inputs"][0]["path"] = str((STORED / "notes.jsonl").resolve())  # a run names its notes by their full path
+    (run / "run.json").write_text(json.dumps(record))
+    assert stressorkit.review(run, tmp_path / "page.html") == 30
+    stressorkit.export(run, tmp_path / "brat", to="brat")
+    assert stressorkit.evaluate(tmp_path / "brat", predictions=run).score("f1", match="exact") == 1
+
+
 def test_a_risk_model_scores_as_it_did():
     stored = pl.read_parquet(STORED / "risk-scores.parquet")
     scores = stressorkit.risk_score(STORED / "risk-data", model=STORED / "risk-model", notes=STORED / "risk-run")
     assert scores.drop("score").equals(stored.drop("score"))
     np.testing.assert_allclose(scores["score"], stored["score"], rtol=1e-3)
+
+
+def test_a_saved_review_is_scored_in_the_categories_that_its_page_showed(write):
+    mention = {"start": 6, "end": 14, "category": "stressor", "type": "Homeless", "assertion": "positive"}
+    mention |= {"temporality": "current", "text": "homeless"}
+    note = {"note_id": "a", "patient_id": None, "text": "He is homeless. Has guns.", "mentions": [mention]}
+    scores = stressorkit.evaluate(write("page-corpus.jsonl", [note | {"weight": 2.5, "done": True}])).scores
+    assert set(scores["category"]) == {"stressor", "suicide"}
+    assert scores.filter(category="stressor", match="exact")["value"].to_list() == [1, 1, 1]

@@ -24,7 +24,7 @@ def _shared_sources_stamp() -> int:
         package / "keys.py",
         package / "formats/rules.py",
         *package.glob("text/*.py"),
-        *package.glob("recognize/*.py"),
+        package / "components/spans.py",
     ]
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(shared)))
 
@@ -61,5 +61,6 @@ def on_first_compilation(notify: Callable[[], None]) -> AbstractContextManager[N
 
 
 def softmax(scores: Array) -> Array:
+    """Turn logits into probabilities, along the last axis."""
     odds = np.exp(scores - scores.max(axis=-1, keepdims=True, initial=-np.inf))
     return odds / odds.sum(axis=-1, keepdims=True)

@@ -1,7 +1,8 @@
 """The errors that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -10,6 +11,15 @@ class InputError(ValueError):
 
 class JobError(RuntimeError):
     """A job stopped through no fault of its input, and can be repeated."""
+
+
+@contextmanager
+def at_place(place: str) -> Iterator[None]:
+    """Put a place, such as a file and its line, before the message of any ``InputError`` in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def choices(given: str, known: Iterable[str]) -> str:

@@ -14,7 +14,8 @@ from numba.extending import register_jitable
 from stressorkit.compiled import Array, inline, jit
 
 NO_KEY = np.uint64(0)
-_FIRST, _SECOND = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
+_FIRST = np.uint64(0x9E3779B97F4A7C15)
+_SECOND = np.uint64(0xD6E8FEB86659FD93)
 _HALF = np.uint64(32)
 
 
@@ -39,11 +40,13 @@ def feature_keys(name: str, *values: Array, where: Array | None = None) -> Array
 
 
 def code_points(text: str) -> Array:
+    """The text as a read-only array."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
 
 @inline
 def slice_key(codes: Array, start: int, end: int) -> np.uint64:
+    """The key of a run of code points."""
     key = _SECOND
     for index in range(start, end):
         key = (key ^ np.uint64(codes[index])) * _FIRST
@@ -52,6 +55,7 @@ def slice_key(codes: Array, start: int, end: int) -> np.uint64:
 
 @jit
 def slice_keys(codes: Array, starts: Array, ends: Array) -> Array:
+    """The key of each run of code points."""
     keys = np.empty(len(starts), np.uint64)
     for index in range(len(starts)):
         keys[index] = slice_key(codes, starts[index], ends[index])
@@ -59,6 +63,7 @@ def slice_keys(codes: Array, starts: Array, ends: Array) -> Array:
 
 
 def string_keys(strings: Iterable[str]) -> Array:
+    """The key of each string."""
     strings = list(strings)
     bounds = np.cumsum([0, *map(len, strings)])
     return slice_keys(code_points("".join(strings)).copy(), bounds[:-1], bounds[1:])
@@ -76,6 +81,7 @@ def _slot(slots: Array, key: np.uint64) -> np.uint64:
 
 @inline
 def find_row(slots: Array, rows: Array, key: np.uint64) -> int:
+    """``KeyTable.find`` for one key, in compiled code."""
     return rows[_slot(slots, key)]
 
 
@@ -95,7 +101,8 @@ def _insert(slots: Array, rows: Array, size: int, keys: Array, found: Array) -> 
         if slots[slot] != keys[index]:
             if 3 * size >= len(slots):
                 return index, size
-            slots[slot], rows[slot] = keys[index], size
+            slots[slot] = keys[index]
+            rows[slot] = size
             size += 1
         found[index] = rows[slot]
     return len(keys), size
@@ -111,11 +118,14 @@ class KeyTable:
 
     def _allocate(self, room: int) -> None:
         capacity = 1 << (3 * room + 1024).bit_length()
-        self.slots, self.rows, self.size = np.zeros(capacity, np.uint64), np.full(capacity, -1, np.int32), 0
+        self.slots = np.zeros(capacity, np.uint64)
+        self.rows = np.full(capacity, -1, np.int32)
+        self.size = 0
 
     def add(self, keys: Array) -> Array:
         """The row of each key; new keys get the next rows."""
-        found, done = np.empty(len(keys), np.int32), 0
+        found = np.empty(len(keys), np.int32)
+        done = 0
         while True:
             read, self.size = _insert(self.slots, self.rows, self.size, keys[done:], found[done:])
             done += read
@@ -126,11 +136,13 @@ class KeyTable:
             self.add(held)
 
     def find(self, keys: Array) -> Array:
+        """The row of each key, in an array of the same shape."""
         return _find_rows(self.slots, self.rows, keys.ravel()).reshape(keys.shape)
 
     def keys(self) -> Array:
         """The keys, in order of their rows."""
-        keys, used = np.empty(self.size, np.uint64), self.rows >= 0
+        keys = np.empty(self.size, np.uint64)
+        used = self.rows >= 0
         keys[self.rows[used]] = self.slots[used]
         return keys
 

@@ -1,129 +1,139 @@
-"""A trained model, and its folder of JSON, plain arrays and ONNX. Loading one runs no code from it."""
+"""A trained model: its labels, its rules, and its components in the order in which they run."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from stressorkit.classify.labeller import LABELS
-from stressorkit.classify.linear import LinearClassifier
 from stressorkit.compiled import Array
-from stressorkit.errors import InputError
-from stressorkit.formats.arrays import pack, unpack
-from stressorkit.formats.files import check_replaceable, whole_folder
+from stressorkit.components.analysis import Component
+from stressorkit.components.crf.component import Crf
+from stressorkit.components.details.component import DetailClassifier
+from stressorkit.components.encoder.component import Encoder
+from stressorkit.components.filters.unnamed import drop_unnamed_stress
+from stressorkit.components.labels.component import Labeller
+from stressorkit.components.links.component import Linker
+from stressorkit.components.selection.component import SpanSelector
+from stressorkit.formats.arrays import json_bytes, pack, unpack
+from stressorkit.formats.labels import LabelRegistry
+from stressorkit.formats.model_folder import check_model_folder, open_model, write_model
 from stressorkit.formats.rules import RuleFile, parse_rules
+from stressorkit.formats.terms import read_terms
 from stressorkit.keys import string_keys
 from stressorkit.mention import LabelledNote
-from stressorkit.recognize.crf import Crf
-from stressorkit.recognize.encoder import Encoder
-from stressorkit.recognize.vectors import SignVectors
+from stressorkit.schema import Schema
 from stressorkit.settings import Settings
-from stressorkit.text.batch import Language
-from stressorkit.version import __version__
+from stressorkit.text.language import Language
+from stressorkit.text.vectors import SignVectors
 
-FORMAT_VERSION = 1
+# The fields of a model that store themselves.
+_STORED: dict[str, Any] = {
+    "vectors": SignVectors,
+    "crf": Crf,
+    "encoder": Encoder,
+    "selector": SpanSelector,
+    "labeller": Labeller,
+    "details": DetailClassifier,
+    "linker": Linker,
+}
+_OPTIONAL = ("vectors", "encoder")
+_OWN_FILES = ("schema.json", "rules.json", "trained_on.npz")
 _DISTINCTIVE = 400  # characters
-MODEL_FILES = ("model.json", "rules.json", "weights.npz", "vectors.npz", "encoder.onnx", "tokenizer.json", "heads.npz")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Model:
+    """Stored as JSON, plain arrays and ONNX, so that loading one runs no code from it."""
+
+    schema: Schema
     settings: Settings
     rule_files: list[RuleFile]
-    crf: Crf
-    classifiers: dict[str, LinearClassifier]
     vectors: SignVectors | None = None
+    crf: Crf
     encoder: Encoder | None = None
-    # Platt's slope and intercept for "fast/stressor", "default/suicide" and so on.
-    calibration: dict[str, list[float]] = field(default_factory=dict)
+    selector: SpanSelector = field(default_factory=SpanSelector)
+    labeller: Labeller
+    details: DetailClassifier
+    linker: Linker
     trained_on: Array  # the keys of the training notes
     sources: str = ""  # the digest of the corpus, rules and settings
     digest: str = ""  # of the folder that it was loaded from
 
+    def components(self, concept_finder: Component | None = None, ignored: Component | None = None) -> list[Component]:
+        """The steps of annotation, with the two that only an annotator's options bring."""
+        steps = [
+            self.crf,
+            self.encoder,
+            self.selector,
+            concept_finder,
+            self.labeller,
+            drop_unnamed_stress,
+            ignored,
+            self.details,
+            self.linker,
+        ]
+        return [step for step in steps if step is not None]
+
     @cached_property
     def language(self) -> Language:
-        return language_of(self.rule_files, self.vectors)
+        """The rules, compiled."""
+        return Language(parse_rules(self.rule_files, self.schema), self.vectors)
+
+    def with_terms(self, path: Path) -> "Model":
+        """The model with a site's table of terms, and with any categories and types that the table brings."""
+        labels = LabelRegistry(self.schema)
+        terms = read_terms(path, labels)
+        return replace(self, schema=labels.schema, rule_files=[*self.rule_files, terms])
 
     def was_trained_on(self, notes: Sequence[LabelledNote]) -> Array:
+        """Per note, whether it was among the training notes."""
         return np.isin(note_keys(notes), self.trained_on)
 
+    @staticmethod
+    def check_folder(folder: Path) -> None:
+        """Refuse to replace a folder that holds anything but a model."""
+        check_model_folder(folder, [*_OWN_FILES, *(name for kind in _STORED.values() for name in kind.FILES)])
+
     def save(self, folder: Path) -> None:
-        check_replaceable(folder, MODEL_FILES)
-        weights = {f"crf.{name}": getattr(self.crf, name) for name in ("keys", "weights", "transitions")}
-        for label, classifier in self.classifiers.items():
-            weights |= {f"{label}.{name}": getattr(classifier, name) for name in ("labels", "keys", "weights")}
+        """Write the model in the current format."""
+        self.check_folder(folder)
+        rules = [{"name": file.name, "text": file.text.split("\n"), "local": file.local} for file in self.rule_files]
         files = {
-            "rules.json": _json(
-                [{"name": file.name, "text": file.text.split("\n"), "local": file.local} for file in self.rule_files]
-            ),
-            "weights.npz": pack({**weights, "trained_on": self.trained_on}),
+            "schema.json": json_bytes(self.schema.to_dict()),
+            "rules.json": json_bytes(rules),
+            "trained_on.npz": pack({"keys": self.trained_on}),
         }
-        if self.vectors:
-            files["vectors.npz"] = pack({"keys": self.vectors.keys, "signs": self.vectors.signs})
-        if self.encoder:
-            files["encoder.onnx"], files["tokenizer.json"] = self.encoder.network, self.encoder.tokenizer.encode()
-            files["heads.npz"] = pack({"heads": self.encoder.heads})
-        files["model.json"] = _json(
-            {
-                "format_version": FORMAT_VERSION,
-                "package_version": __version__,
-                "settings": asdict(self.settings),
-                "calibration": self.calibration,
-                "sources": self.sources,
-                "encoder_learned_from": self.encoder.learned_from if self.encoder else None,
-                "files": {name: _digest(content) for name, content in files.items()},
-            }
-        )
-        with whole_folder(folder) as draft:
-            for name, content in files.items():
-                (draft / name).write_bytes(content)
+        for name in _STORED:
+            if part := getattr(self, name):
+                files |= part.to_files()
+        write_model(folder, files, {"settings": asdict(self.settings), "sources": self.sources})
 
     @classmethod
     def load(cls, folder: Path, *, with_encoder: bool = True) -> "Model":
-        if not (folder / "model.json").is_file():
-            raise InputError(f"{folder} is not a model: it has no model.json. Make one with 'stressorkit train'.")
-        try:
-            return cls._read(folder, with_encoder)
-        except InputError:
-            raise
-        except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(f"The model {folder} is damaged or incomplete. Copy or train it again.") from None
+        """Read a model of any format."""
+        with open_model(folder) as (manifest, files, digest):
+            parts = {
+                name: kind.from_files(files)
+                for name, kind in _STORED.items()
+                if (name not in _OPTIONAL or kind.FILES[0] in files) and (with_encoder or kind is not Encoder)
+            }
+            return cls(
+                schema=Schema.from_dict(json.loads(files["schema.json"])),
+                settings=Settings(**manifest["settings"]),
+                rule_files=_rule_files(files),
+                trained_on=unpack(files["trained_on.npz"])["keys"],
+                sources=manifest["sources"],
+                digest=digest,
+                **parts,
+            )
 
-    @classmethod
-    def _read(cls, folder: Path, with_encoder: bool) -> "Model":
-        manifest = json.loads((folder / "model.json").read_bytes())
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise InputError(f"The model {folder} has a newer format than this version reads. Upgrade stressorkit.")
 
-        def read(name: str) -> bytes:
-            content = (folder / name).read_bytes()
-            if _digest(content) != manifest["files"][name]:
-                raise InputError(f"The model {folder} is damaged: {name} has changed. Copy or train it again.")
-            return content
-
-        weights, encoder = unpack(read("weights.npz")), None
-        if with_encoder and "encoder.onnx" in manifest["files"]:
-            heads, learned_from = unpack(read("heads.npz"))["heads"], manifest["encoder_learned_from"]
-            encoder = Encoder(read("encoder.onnx"), read("tokenizer.json").decode(), heads, learned_from)
-        return cls(
-            settings=Settings(**manifest["settings"]),
-            rule_files=[
-                RuleFile(**file | {"text": "\n".join(file["text"])}) for file in json.loads(read("rules.json"))
-            ],
-            crf=Crf(**_part(weights, "crf")),
-            classifiers={label: LinearClassifier(**_part(weights, label)) for label in LABELS},
-            vectors=SignVectors(**unpack(read("vectors.npz"))) if "vectors.npz" in manifest["files"] else None,
-            encoder=encoder,
-            calibration=manifest["calibration"],
-            trained_on=weights["trained_on"],
-            sources=manifest["sources"],
-            digest=_digest(_json(manifest)),
-        )
+def _rule_files(files: Mapping[str, bytes]) -> list[RuleFile]:
+    return [RuleFile(file["name"], "\n".join(file["text"]), file["local"]) for file in json.loads(files["rules.json"])]
 
 
 def note_keys(notes: Sequence[LabelledNote]) -> Array:
@@ -131,19 +141,3 @@ def note_keys(notes: Sequence[LabelledNote]) -> Array:
     return string_keys(
         note.text if len(note.text) >= _DISTINCTIVE else f"{note.note_id}\n{note.text}" for note in notes
     )
-
-
-def language_of(rule_files: list[RuleFile], vectors: SignVectors | None) -> Language:
-    return Language(parse_rules(rule_files), vectors.keys if vectors else None)
-
-
-def _json(value: Any) -> bytes:
-    return (json.dumps(value, indent=1, ensure_ascii=False) + "\n").encode()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _part(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
-    return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}

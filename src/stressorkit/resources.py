@@ -8,5 +8,6 @@ _SOURCES = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.paren
 
 BUNDLED_MODEL = _PACKAGE / "bundled"
 LEXICONS = _SOURCES / "lexicons"
+BUNDLED_LABELS = LEXICONS / "labels.toml"
 PATTERNS = _SOURCES / "patterns"
 CORPORA = _SOURCES / "corpora"

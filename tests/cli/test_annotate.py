@@ -6,14 +6,15 @@ import polars as pl
 import pytest
 
 import stressorkit
-from stressorkit.formats.schemas import MENTION_COLUMNS
+from stressorkit.formats.mention_table import mention_columns
+from stressorkit.schema import bundled_schema
 
 NOTE = "😀 He lost his job.\r\nDenies suicidal ideation."
 
 
 def test_a_pipe_gets_json_lines(cli, write):
     result = cli("annotate", write("a.txt", NOTE), "--fast")
-    assert [list(row) for row in result.rows()] == [list(MENTION_COLUMNS)] * 2
+    assert [list(row) for row in result.rows()] == [list(mention_columns(bundled_schema()))] * 2
     assert [NOTE[row["start"] : row["end"]] for row in result.rows()] == ["lost his job", "suicidal ideation"]
     assert "2 mentions in 1 note" in result.err
 
@@ -31,7 +32,7 @@ def test_standard_input(spawn, given, note_id):
 def test_tables(cli, write, tmp_path, suffix, read, text):
     assert cli("annotate", write("a.txt", text), "--fast", "-o", tmp_path / f"out.{suffix}").code == 0
     table = read(tmp_path / f"out.{suffix}")
-    assert (table.columns, len(table)) == (list(MENTION_COLUMNS), 2 * bool(text))
+    assert (table.columns, len(table)) == (list(mention_columns(bundled_schema())), 2 * bool(text))
 
 
 def test_a_formula_stays_text_in_a_spreadsheet(cli, write, tmp_path):

@@ -54,10 +54,10 @@ def test_label_studio_offsets_are_mended_around_emoji_and_crlf(write, shift):
 
 
 def test_a_foreign_label_is_never_one_of_ours_misspelt(write):
-    (note,) = read_corpus([write("a.txt", "=== a\n{{overdose|Attempt}} {{flu|Disease}}")], any_type=True)
+    (note,) = read_corpus([write("a.txt", "=== a\n{{overdose|Attempt}} {{flu|Disease}}")])
     assert [(m.category, m.type) for m in note.mentions] == [("suicide", "attempt"), ("stressor", "Disease")]
     with pytest.raises(InputError, match="Did you mean 'Financial'"):
-        read_corpus([write("a.txt", "=== a\n{{debt|Finanical}}")], any_type=True)
+        read_corpus([write("a.txt", "=== a\n{{debt|Finanical}}")])
 
 
 def test_notes_not_done_are_never_used(write):
@@ -76,7 +76,11 @@ def spans(*mentions):
         ("a.jsonl", spans({"start": 2, "end": 14, "text": "lost his job"}), "line 2: the offsets 2 to 14 miss"),
         ("a.jsonl", spans({"start": 3, "end": 15}, {"start": 12, "end": 21}), "line 2: the span at 12 overlaps"),
         ("a.jsonl", spans({"start": 3, "end": 15, "assertion": "negatd"}), "Did you mean 'negated'"),
-        ("a.jsonl", spans({"start": 3, "end": 15, "type": "Job"}), "--from-scratch"),
+        ("a.jsonl", spans({"start": 3, "end": 15, "category": "stressors"}), "Did you mean 'stressor'"),
+        ("a.jsonl", spans({"start": 3, "end": 15, "category": "stressor", "type": "ideation"}), "category suicide"),
+        ("a.jsonl", spans({"start": 3, "end": 15, "details": {"score": "high"}}), "such a column already"),
+        ("a.txt", "=== a\n{{debt|negated}}", "Give the type first"),
+        ("a.txt", "=== a\n{{debt|Financial|causes=#b}}", "line 2: a link points to no mention"),
         ("a.jsonl", [{"text": TEXT}], "line 1: a labelled note needs a list"),
         ("a.txt", "=== a\nok\n=== b\nok\nHe {{lost his job\n", "line 5: a label is opened"),
         ("a.txt", "=== a\n{{debt|Financial|negated|positive}}", "line 2: a label has a type, and at most"),
@@ -124,7 +128,7 @@ PIECES = [
 def test_any_text_gives_notes_or_a_clear_error(write, name, content):
     write("b.txt", TEXT)
     with contextlib.suppress(InputError):
-        for note in read_corpus([write(name, "=== a\n" * (name == "a.txt") + content)], any_type=True):
+        for note in read_corpus([write(name, "=== a\n" * (name == "a.txt") + content)]):
             assert all(note.text[m.start : m.end] == m.text for m in note.mentions)
 
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from stressorkit import InputError
 from stressorkit.formats.phrases import expand, literal
-from stressorkit.formats.rules import RuleFile, parse_rules, read_rule_files
-from stressorkit.mention import STRESSOR_TYPES
+from stressorkit.formats.rules import ANSWER, CUE, PATTERN, SECTION, RuleFile, parse_rules, read_rule_files
+from stressorkit.schema import bundled_schema
 
 HEADER = "term\ttype\tcounts\tcui\n"
 
@@ -57,6 +57,6 @@ def test_a_literal_stands_for_itself(text):
 
 
 def test_the_bundled_lexicons_are_as_large_as_the_papers(language):
-    entries = [rule for rule in language.rules.rules if rule.layer not in ("cue", "answer", "section", "pattern")]
+    entries = [rule for rule in language.rules.rules if rule.layer not in (CUE, ANSWER, SECTION, PATTERN)]
     assert len(entries) >= 4310
-    assert {rule.type for rule in entries if rule.layer == "stressor"} == {*STRESSOR_TYPES, None}
+    assert {rule.type for rule in entries if rule.layer == "stressor"} == {*bundled_schema().types_of("stressor"), None}

@@ -7,10 +7,11 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from stressorkit.mention import STRESSOR_TYPES
+from stressorkit.schema import bundled_schema
 from stressorkit.stats.association import ALL_STRATA, CELLS, analyse
-from stressorkit.stats.units import OUTCOME, Design, Units, covariate
+from stressorkit.stats.units import OUTCOME, Design, Units, covariate, exposure
 
+STRESSOR_TYPES = bundled_schema().types_of("stressor")
 Z = 1.959963984540054
 
 
@@ -18,9 +19,9 @@ def random_units(seed, size=150):
     rng = np.random.default_rng(seed)
     outcome = rng.random(size) < 0.4
     rates = dict(zip(STRESSOR_TYPES, np.linspace(0, 1, 14) ** 2 * 0.5, strict=True))
-    flags = {name: rng.random(size) < rate * (1 + outcome * rng.random() / 2) for name, rate in rates.items()}
+    flags = {exposure(name): rng.random(size) < rate * (1 + outcome * rng.random() / 2) for name, rate in rates.items()}
     columns = {OUTCOME: outcome, "text": rng.normal(8, 1, size), covariate("site"): rng.choice(["a", "b", "c"], size)}
-    return Units("patient", pl.DataFrame(flags | columns), ["text"])
+    return Units("patient", STRESSOR_TYPES, pl.DataFrame(flags | columns), ["text"])
 
 
 def fisher(a, b, c, d):
@@ -36,7 +37,8 @@ def test_crude_statistics(seed):
     assert 0 < len(tested) < 14
     for row in rows:
         a, b, c, d = cells = [row[cell] for cell in CELLS]
-        assert (a, a + b) == (len(units.table.filter(row["type"], OUTCOME)), units.table[row["type"]].sum())
+        flag = exposure(row["type"])
+        assert (a, a + b) == (len(units.table.filter(flag, OUTCOME)), units.table[flag].sum())
         expected = dict.fromkeys(("chi2", "p", "q", "odds_ratio", "ci_low", "ci_high", "fisher_p"))
         if a + b:
             expected["fisher_p"] = fisher(*cells)
@@ -56,7 +58,7 @@ def test_adjusted_odds_ratio(seed):
     units = random_units(seed)
     table, site = units.table, units.table[covariate("site")]
     row = analyse(units, Design(adjust=["site"])).table.row(-1, named=True)
-    design = np.column_stack([table["Other"], table["text"], site == "b", site == "c", np.ones(len(table))])
+    design = np.column_stack([table[exposure("Other")], table["text"], site == "b", site == "c", np.ones(len(table))])
     fit = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-10).fit(
         design, table[OUTCOME]
     )

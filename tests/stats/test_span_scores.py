@@ -11,7 +11,8 @@ from stressorkit.stats.span_scores import evaluate_mentions
 
 
 def note(index, *spans, weight=1.0):
-    return LabelledNote(str(index), "x" * 30, [Mention(start, end, "") for start, end in spans], weight=weight)
+    mentions = [Mention(start, end, "") for start, end in spans]
+    return LabelledNote(str(index), "x" * 30, mentions, weight=weight, categories=("stressor",))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -20,9 +21,7 @@ def test_exact_scores_equal_seqevals(write, seed):
     true = [rng.choices(["O", "B-X", "I-X"], k=8) for _ in range(40)]
     found = [[rng.choice([tag] * 4 + ["O", "B-X"]) for tag in tags] for tags in true]
     sides = [
-        read_corpus(
-            [write("a.conll", "\n\n".join("\n".join(f"w {tag}" for tag in tags) for tags in side))], any_type=True
-        )
+        read_corpus([write("a.conll", "\n\n".join("\n".join(f"w {tag}" for tag in tags) for tags in side))])
         for side in (true, found)
     ]
     result = evaluate_mentions(sides[0], [one.mentions for one in sides[1]])

@@ -13,7 +13,7 @@ WORDS = st.lists(st.sampled_from(["aa", "bb", "cc"]), min_size=1, max_size=12)
 def matches(language, phrases, text):
     batch, count = language.read([text]), len(phrases)
     matcher = PhraseMatcher(phrases, np.arange(count), np.zeros(count, int), 1, list(language.rules.classes))
-    lengths = matcher.match(batch.tokens, batch.words, batch.sentences).lengths[0]
+    lengths = matcher.match(batch.layout, batch.words, batch.sentences).lengths[0]
     first = np.flatnonzero(lengths)
     return batch.tokens.slices(first, first + lengths[first])
 

@@ -1,11 +1,23 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.lang.en.tokenizer_exceptions import TOKENIZER_EXCEPTIONS
+from spacy.tokenizer import Tokenizer
+from spacy.vocab import Vocab
 
-from stressorkit.text.chunks import ChunkSplitter, spacy_tokenizer
-from stressorkit.text.tokens import tokenize
+from stressorkit.text.tokens import CLITICS, tokenize
 
-SPACY = spacy_tokenizer()
+# The oracle: English contractions as spaCy splits them, and every other mark but a decimal point on its own.
+MARK = r"[^\w\s.'\u0300-\u036f]|_"
+SPACY = Tokenizer(
+    Vocab(),
+    rules={form: split for form, split in TOKENIZER_EXCEPTIONS.items() if re.fullmatch("[a-z]+'[a-z']+", form)},
+    prefix_search=re.compile(rf"^(?:{MARK}|[.'])").search,
+    suffix_search=re.compile(rf"(?:(?<=[^\W_])(?:{'|'.join(CLITICS)})|{MARK}|[.'])$").search,
+    infix_finditer=re.compile(rf"{MARK}|(?<!\d)\.|\.(?!\d)").finditer,
+)
 PIECES = [
     "si",
     "Can't",
@@ -71,8 +83,6 @@ def test_clinical_forms(text, tokens):
     assert ours(text) == tokens
 
 
-def test_chunk_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(ChunkSplitter, "_LIMIT", 3)
-    split = ChunkSplitter()
-    assert [split(f"{'(' * count}don't")[-1] for count in range(8)] == list(range(2, 10))
-    assert len(split._known) <= 3
+@pytest.mark.parametrize("text", ["O'Brien's", "(o'clock)", "shouldn't've,", "5'10\"", "parents'.", "'he's'", "ma'am"])
+def test_odd_apostrophes_are_split_as_spacy_splits_them(text):
+    assert ours(text) == spacys(text)

@@ -6,6 +6,7 @@ import pytest
 
 import stressorkit
 from stressorkit import InputError
+from stressorkit.formats.labels import LabelRegistry
 from stressorkit.mention import LabelledNote
 from stressorkit.resources import CORPORA, LEXICONS
 from stressorkit.settings import FROM_SCRATCH, STAGES
@@ -49,7 +50,7 @@ def test_the_same_seed_gives_the_same_model(tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         stressorkit.train(TRAINING, tmp_path / name, from_scratch=True, seed=seed)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
-    assert contents(tmp_path / "a")["weights.npz"] != contents(tmp_path / "c")["weights.npz"]
+    assert contents(tmp_path / "a")["crf.npz"] != contents(tmp_path / "c")["crf.npz"]
 
 
 def test_the_papers_reweighting_is_a_setting(tmp_path):
@@ -74,7 +75,10 @@ def test_a_model_replaces_only_a_model(genes, write):
 
 def test_in_an_edited_copy_of_a_lexicon_only_new_lines_are_local(write):
     copy = write("own/stressors.tsv", (LEXICONS / "stressors.tsv").read_text("utf-8") + "code teal\tHomeless\talways\n")
-    assert sources.rule_files(copy.parent)[-1].text.split() == "term type counts cui code teal Homeless always".split()
+    assert (
+        sources.site_rules(copy.parent, None, LabelRegistry())[-1].text.split()
+        == "term type counts cui code teal Homeless always".split()
+    )
 
 
 def test_a_sites_lexicons_overrule_both_tiers(small_bundled_corpus, write, tmp_path):

@@ -27,6 +27,7 @@ def associate(
     suppress: shared.Suppress = None,
     fast: shared.Fast = False,
     model: shared.ModelFolder = None,
+    terms: shared.Terms = None,
     ignore: shared.Ignore = None,
     text_column: shared.TextColumn = None,
     id_column: shared.IdColumn = None,

@@ -17,6 +17,7 @@ def annotate(
     ] = None,
     fast: shared.Fast = False,
     model: shared.ModelFolder = None,
+    terms: shared.Terms = None,
     workers: shared.Workers = None,
     spark: Annotated[str | None, option("Run on this Spark master, such as spark://host:7077.", "MASTER")] = None,
     concepts: Annotated[bool, flag("--concepts", "Also find disorders, symptoms, substances and drugs.")] = False,

@@ -27,6 +27,9 @@ Notes = Annotated[list[Path], argument("NOTES", "Text files, tables or folders o
 RunFolder = Annotated[Path, argument("RUN", "A folder written by 'annotate -o FOLDER'.")]
 ModelFolder = Annotated[Path | None, option("A model made by 'train', in place of the bundled one.", "DIR")]
 Fast = Annotated[bool, flag("--fast", "Use the first tier only: faster, and less accurate.")]
+Terms = Annotated[
+    Path | None, option("Your own terms: a table of term, type, and optionally category and cui.", "FILE")
+]
 Ignore = Annotated[Path | None, option("Sentences to skip, one per line, such as a template's.", "FILE")]
 Workers = Annotated[int | None, option("Processes to use. By default, as many as the job warrants.", "N", min=1)]
 Seed = Annotated[int, option("The seed of all random choices.", "S", min=0, max=2**32 - 1)]

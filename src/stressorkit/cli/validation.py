@@ -31,6 +31,7 @@ def evaluate(
         Path | None, option("Score these mentions, or this second reviewer's corpus.", "FILE")
     ] = None,
     fast: shared.Fast = False,
+    terms: shared.Terms = None,
     ignore: shared.Ignore = None,
     ablation: Annotated[
         Path | None, option("Train on this, stage by stage, and score each.", "TRAINING_CORPUS")
@@ -41,7 +42,7 @@ def evaluate(
     """Measure precision, recall, PPV and sensitivity on labelled notes."""
     from stressorkit.cli import console, scores
 
-    if ablation and (model or predictions or ignore or errors):
+    if ablation and (model or predictions or terms or ignore or errors):
         raise InputError("--ablation trains its own models, so of the other options it takes only --fast and -o.")
     with console.progress_bar() as progress:
         if ablation:
@@ -49,7 +50,14 @@ def evaluate(
         else:
             progress("Evaluating")
             result = stressorkit.evaluate(
-                corpus, output, model=model, predictions=predictions, fast=fast, ignore=ignore, errors=errors
+                corpus,
+                output,
+                model=model,
+                predictions=predictions,
+                fast=fast,
+                terms=terms,
+                ignore=ignore,
+                errors=errors,
             )
     if ablation:
         scores.print_ablation(console.result_console(table, bool(output)), table)
@@ -63,8 +71,9 @@ def evaluate(
 
 
 def train(
-    corpus: Annotated[list[Path], argument("CORPUS", _CORPUS)],
     output: Annotated[Path, shared.output("MODEL", "The model folder to write.")],
+    corpus: Annotated[list[Path] | None, argument("[CORPUS]", f"{_CORPUS} Without any, only rules are added.")] = None,
+    terms: shared.Terms = None,
     vectors: Annotated[Path | None, option("A word2vec file, such as one from 'embed'.", "FILE")] = None,
     lexicons: Annotated[Path | None, option("Your own terms, added to the bundled ones.", "DIR")] = None,
     patterns: Annotated[Path | None, option("Your own patterns, added to the bundled ones.", "DIR")] = None,
@@ -74,7 +83,7 @@ def train(
     without: Annotated[list[str] | None, option("Stages of the first tier to switch off.", "STAGE...")] = None,
     seed: shared.Seed = 0,
 ) -> None:
-    """Train a model on labelled notes, on top of the bundled corpus."""
+    """Train a model on labelled notes or your own rules, on top of the bundled one."""
     options = given(**locals())
     from stressorkit.cli.console import progress_bar, tell
 
@@ -86,7 +95,14 @@ def train(
             f"Chose c2 = {chosen.c2}, weight {chosen.weight} and threshold {chosen.fast_threshold}, with a "
             f"cross-validated mean of exact and inexact F1 of {result.cross_validated_f1:.3f}."
         )
-    tell(f"Wrote {output}, trained on {result.own_notes:,} of your notes and {result.bundled_notes:,} bundled ones.")
+    if result.new_labels:
+        tell(f"New labels: {'; '.join(result.new_labels)}.")
+    if result.own_notes or result.bundled_notes:
+        tell(
+            f"Wrote {output}, trained on {result.own_notes:,} of your notes and {result.bundled_notes:,} bundled ones."
+        )
+    else:
+        tell(f"Wrote {output}: the bundled model with your terms.")
     if result.own_notes:
         tell("The model holds words from your notes: keep it as you keep them.")
 

@@ -28,12 +28,14 @@ _annotator: Annotator
 
 
 def workers_for(characters: int, tier: str) -> int:
+    """As many workers as the cores and the amount of text warrant."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, min(cores, _MOST_WORKERS_BY_DEFAULT, characters // _CHARACTERS_PER_WORKER[tier]))
 
 
 @contextmanager
 def local_engine(annotator: Annotator, workers: int) -> Iterator[Engine]:
+    """An engine that runs in this process if there is one worker, and else in a pool that ends with the block."""
     if workers == 1:
         yield partial(map, annotator.annotate_notes)
         return

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 SPANS_KEY = "stressorkit"
 _FIELDS = [field.name for field in fields(Mention)]
-_FILES = ("vocabulary", "ignore")
+_FILES = ("terms", "vocabulary", "ignore")
 
 
 class StressorComponent:
@@ -73,6 +73,7 @@ def _span(doc: Doc, mention: Mention) -> Span:
 
 
 def mentions_of(doc: Doc, spans_key: str = SPANS_KEY) -> list[Mention]:
+    """Every field of a document's mentions, with their exact offsets."""
     return [Mention(**values) for values in doc.spans[spans_key].attrs["mentions"]]
 
 
@@ -87,8 +88,12 @@ def make_component(
     spans_key: str,
     model: str | None,
     fast: bool,
+    terms: str | None,
     concepts: bool,
     vocabulary: str | None,
     ignore: str | None,
 ) -> StressorComponent:
-    return StressorComponent(spans_key, model=model, fast=fast, concepts=concepts, vocabulary=vocabulary, ignore=ignore)
+    """The factory that spaCy finds through the package's entry point."""
+    return StressorComponent(
+        spans_key, model=model, fast=fast, terms=terms, concepts=concepts, vocabulary=vocabulary, ignore=ignore
+    )

@@ -13,8 +13,8 @@ from stressorkit.annotator import Annotator, load
 from stressorkit.engines.local import Engine
 from stressorkit.errors import InputError, JobError
 from stressorkit.formats.columns import locate
+from stressorkit.formats.mention_table import NOTE_COLUMNS, mention_columns
 from stressorkit.formats.notes import NoteOptions
-from stressorkit.formats.schemas import MENTION_COLUMNS, NOTE_COLUMNS
 from stressorkit.version import __version__
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _SPARK_TYPES = {pl.String(): "string", pl.Date(): "date", pl.Int64(): "long", pl.Float64(): "double"}
-_SCHEMA = ", ".join(f"`{name}` {_SPARK_TYPES[kind]}" for name, kind in MENTION_COLUMNS.items())
 # The driver hands out this much text per core at a time, and keeps what comes back before it hands out more.
 _FIRST_WAVE, _LARGEST_WAVE, _DRIVER_LIMIT = 1_000_000, 32_000_000, 256_000_000
 
@@ -49,7 +48,9 @@ def annotate_spark(notes: "DataFrame", annotator: Annotator | None = None, **opt
 
 
 def _annotated(notes: "DataFrame", shared: "Broadcast[Annotator]", date_format: str | None = None) -> "DataFrame":
-    return notes.mapInArrow(partial(_annotate_batches, shared, __version__, date_format), _SCHEMA)
+    columns = mention_columns(shared.value.schema)
+    spark_schema = ", ".join(f"`{name}` {_SPARK_TYPES[kind]}" for name, kind in columns.items())
+    return notes.mapInArrow(partial(_annotate_batches, shared, __version__, date_format), spark_schema)
 
 
 def _annotate_batches(shared: Any, version: str, date_format: Any, batches: Iterable[Any]) -> Iterator[Any]:
@@ -68,6 +69,7 @@ def _annotate_batches(shared: Any, version: str, date_format: Any, batches: Iter
 
 @contextmanager
 def spark_engine(annotator: Annotator, master: str) -> Iterator[Engine]:
+    """An engine that runs on a Spark master, in the active session if there is one."""
     try:
         from py4j.protocol import Py4JError
         from pyspark.errors import PySparkException

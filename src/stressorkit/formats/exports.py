@@ -7,7 +7,7 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.runs import Run
-from stressorkit.mention import CONDITIONAL, NEGATED, OTHER_PERSON, POSITIVE, STRESSOR_TYPES, SUICIDE_TYPES, UNCERTAIN
+from stressorkit.mention import CONDITIONAL, NEGATED, OTHER_PERSON, POSITIVE, UNCERTAIN
 
 _IS_POSITIVE = pl.col("assertion").fill_null(POSITIVE) == POSITIVE
 
@@ -34,8 +34,8 @@ def patient_table(run: Run) -> pl.DataFrame:
         )
     )
     columns = []
-    for name in (*STRESSOR_TYPES, *SUICIDE_TYPES):
-        is_type = pl.col("type") == name
+    for (category, type_name), name in run.schema.type_columns().items():
+        is_type = (pl.col("category") == category) & (pl.col("type") == type_name)
         first, last = pl.when(is_type).then(day).min(), pl.when(is_type).then(day).max()
         columns += [
             is_type.sum().cast(pl.Int64).alias(f"{name}_count"),
@@ -57,8 +57,9 @@ def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
         "Uncertain": assertion == UNCERTAIN,
         **{name.title(): pl.col(name) for name in ("category", "type")},
         "CUI": pl.col("cui"),
+        **{name.title(): pl.col(name) for name in run.schema.extra_columns},
     }
-    pairs = [f"{name}=" + value.cast(pl.String) for name, value in modifiers.items()]
+    pairs = [f"{name}=" + value.cast(pl.String).str.replace_all("[;=]", " ") for name, value in modifiers.items()]
     no_concept = pl.lit(0, pl.Int64)
     for mentions in run.mention_parts():
         if mentions["note_id"].cast(pl.Int64, strict=False).cast(pl.String).ne_missing(mentions["note_id"]).any():

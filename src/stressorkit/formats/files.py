@@ -23,6 +23,11 @@ def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
+def optional_path(path: PathLike | None) -> Path | None:
+    """The path of an option that may be left out."""
+    return None if path is None else Path(path)
+
+
 def suffix_of(path: Path) -> str:
     """The lower-case suffix that tells a file's format, gzipped or not."""
     return Path(path.name.lower().removesuffix(".gz")).suffix

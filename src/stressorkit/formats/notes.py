@@ -15,7 +15,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats.columns import PATIENT_NAMES, Column, plain_name
 from stressorkit.formats.dates import MISSING, DateReader
 from stressorkit.formats.limits import LONGEST_NOTE, checked_text, shown_id
-from stressorkit.formats.schemas import NOTE_COLUMNS
+from stressorkit.formats.mention_table import NOTE_COLUMNS
 from stressorkit.formats.sources import Inputs, Source
 from stressorkit.formats.split_notes import SplitNotes
 from stressorkit.keys import KeyTable, string_keys

@@ -24,8 +24,10 @@ _TITLE_ROWS = 30
 _LONGEST_CELL = 2**28
 
 
-def read_rows(path: Path, columns: Sequence[Column], encoding: str = "utf-8") -> Iterator[Row]:
-    """The rows below the header, less empty ones."""
+def read_rows(
+    path: Path, columns: Sequence[Column], encoding: str = "utf-8", *, allow_short_rows: bool = False
+) -> Iterator[Row]:
+    """The rows below the header, less empty ones. Short rows, which leave off empty cells, are usual in typed files."""
     suffix = suffix_of(path)
     if suffix not in TABLE_SUFFIXES:
         raise InputError(f"{path} is not a table. Its name must end in one of: {', '.join(TABLE_SUFFIXES)}.")
@@ -38,7 +40,7 @@ def read_rows(path: Path, columns: Sequence[Column], encoding: str = "utf-8") ->
             if suffix in JSON_LINES:
                 yield from record_rows(json_records(lines, str(path)), columns, str(path))
             else:
-                yield from delimited_rows(lines, columns, str(path))
+                yield from delimited_rows(lines, columns, str(path), allow_short_rows=allow_short_rows)
 
 
 def json_records(lines: Iterable[str], name: str) -> Iterator[tuple[int, Record]]:
@@ -121,7 +123,9 @@ def head_of(lines: Iterable[str]) -> list[str]:
     return list(itertools.islice(lines, _TITLE_ROWS))
 
 
-def delimited_rows(lines: Iterable[str], columns: Sequence[Column], name: str) -> Iterator[Row]:
+def delimited_rows(
+    lines: Iterable[str], columns: Sequence[Column], name: str, *, allow_short_rows: bool = False
+) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     head = head_of(lines)
     skipped, separator, header, places = delimited_layout(head, columns, name)
@@ -135,6 +139,8 @@ def delimited_rows(lines: Iterable[str], columns: Sequence[Column], name: str) -
             number, line = number + 1, reader.line_num
             if not any(map(str.strip, cells)) or cells == header:
                 continue
+            if allow_short_rows:
+                cells += [""] * (named - len(cells))
             if len(cells) < named or any(cells[named:]):
                 raise InputError(
                     f"{name}, row {number}: it has {len(cells)} cells, but the header has {named}. "

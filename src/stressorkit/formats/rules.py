@@ -2,20 +2,31 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from stressorkit.errors import InputError, choices
+from stressorkit.errors import InputError, at_place, choices
 from stressorkit.formats.files import read_text
-from stressorkit.formats.phrases import ANY_WORD, expand
-from stressorkit.mention import CONCEPT, STRESSOR, SUICIDE, TYPES
+from stressorkit.formats.labels import LabelRegistry, checked_cui, known_label
+from stressorkit.formats.phrases import ANY_WORD, expand, literal
+from stressorkit.mention import CONCEPT
+from stressorkit.schema import Schema, bundled_schema
 
-# Rules compete for a word only within a layer. Each category and each word list is a layer too.
-CUE, ANSWER, SECTION, PATTERN = "cue", "answer", "section", "pattern"
-ALWAYS, IN_CONTEXT, LOOK_ALIKE = "always", "context", "look-alike"
+# Rules compete for a word only within a layer. Each category and each word list is a layer too. The slash keeps these
+# names apart from those of a site's categories.
+CUE = "/cue"
+ANSWER = "/answer"
+SECTION = "/section"
+PATTERN = "/pattern"
+WORD_LIST_PREFIX = "/words/"
 
+ALWAYS = "always"
+IN_CONTEXT = "context"
+LOOK_ALIKE = "look-alike"
+TERM_KINDS = (ALWAYS, IN_CONTEXT, LOOK_ALIKE)
 CUE_KINDS = (
     "negated after", "negated before", "other_person after", "other_person before",
     "conditional after", "conditional before", "uncertain after", "uncertain before",
@@ -25,15 +36,12 @@ CUE_KINDS = (
 ANSWER_KINDS = ("yes", "no", "blank", "ticked", "unticked", "own history", "family history")
 PATTERN_KINDS = ("list after", "list before")
 
-CLASSES_FILE, GRAMMAR_FILE = "lexicons/classes.txt", "patterns/grammar.txt"
-LEARNED_FILE = "learned.tsv"  # written by training, never by hand
-_TABLES = {
-    LEARNED_FILE: ("", ("term", "category", "type", "counts")),
-    "lexicons/stressors.tsv": (STRESSOR, ("term", "type", "counts", "cui")),
-    "lexicons/suicide.tsv": (SUICIDE, ("term", "type", "counts", "cui")),
-    "lexicons/concepts.tsv": (CONCEPT, ("term", "group", "cui")),
-    "lexicons/look_alikes.tsv": (LOOK_ALIKE, ("term", "category")),
-}
+CLASSES_FILE = "lexicons/classes.txt"
+GRAMMAR_FILE = "patterns/grammar.txt"
+_LOOK_ALIKES_FILE = "lexicons/look_alikes.tsv"
+# These two are written by ``file_of_terms``, never by hand: from a corpus, and from a site's table of terms.
+LEARNED_FILE = "learned.tsv"
+TERMS_FILE = "terms.tsv"
 _PATTERNS = {
     "patterns/cues.txt": (CUE, CUE_KINDS),
     "patterns/forms.txt": (ANSWER, ANSWER_KINDS),
@@ -42,8 +50,9 @@ _PATTERNS = {
 }
 # What is true of clinical English whatever the task: a model trained from scratch keeps these.
 LANGUAGE_FILES = (CLASSES_FILE, GRAMMAR_FILE, "patterns/cues.txt", "patterns/forms.txt", "patterns/sections.txt")
-_WORD_LISTS = "lexicons/words"
-_MOST_CLASSES, _MOST_WORD_LISTS = 60, 30
+_WORD_LISTS = "lexicons/words/"
+_MOST_CLASSES = 60
+_MOST_WORD_LISTS = 30
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,11 @@ class RuleFile:
     text: str
     local: bool = False  # a site's own, whose terms overrule the models
     origin: str = field(default="", repr=False, compare=False)  # its path, for messages
+
+    @property
+    def holds_terms(self) -> bool:
+        """Whether it is a table of terms or look-alikes, rather than of patterns or words."""
+        return self.name.endswith(".tsv")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,48 +76,91 @@ class Rule:
     type: str | None = None
     cui: str | None = None
     local: bool = False
+    exact: bool = False  # whether its match is the whole span, rather than part of one that the models may widen
 
 
 @dataclass(frozen=True)
 class Rules:
     files: list[RuleFile]
+    schema: Schema
     rules: list[Rule]
     classes: dict[str, list[str]]
     grammar: dict[str, list[str]]
 
 
-def read_rule_files(folder: Path, role: str, *, local: bool = False) -> list[RuleFile]:
+class Term(NamedTuple):
+    phrase: str  # plain words, not notation
+    category: str
+    type: str | None = None
+    cui: str | None = None
+
+
+def file_of_terms(terms: Iterable[Term], counts: str, *, local: bool, name: str = LEARNED_FILE) -> RuleFile:
+    """A rule file that holds the terms, each of which counts ``ALWAYS`` or ``IN_CONTEXT``."""
+    rows = [[literal(term.phrase), term.category, term.type or "", counts, term.cui or ""] for term in terms]
+    return RuleFile(name, "\n".join(["term\tcategory\ttype\tcounts\tcui", *map("\t".join, rows)]), local)
+
+
+def read_rule_files(folder: Path, role: str, schema: Schema | None = None, *, local: bool = False) -> list[RuleFile]:
     """The files of a folder of ``lexicons`` or ``patterns``."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of {role}.")
-    known = [name for name in (*_TABLES, *_PATTERNS, CLASSES_FILE, GRAMMAR_FILE) if name.startswith(role)]
+    names = (*_lexicons(schema or bundled_schema()), _LOOK_ALIKES_FILE, *_PATTERNS, CLASSES_FILE, GRAMMAR_FILE)
+    known = [name for name in names if name.startswith(role)]
     files = []
     for path in sorted(folder.rglob("*"), key=Path.as_posix):
         name = f"{role}/{path.relative_to(folder).as_posix()}".lower()
-        if name in known or (name.startswith(f"{_WORD_LISTS}/") and name.endswith(".txt")):
+        if name in known or (name.startswith(_WORD_LISTS) and name.endswith(".txt")):
             files.append(RuleFile(name, read_text(path).replace("\r\n", "\n"), local, str(path)))
         elif path.suffix.lower() in (".txt", ".tsv", ".csv", ".xlsx"):
             raise InputError(f"{path} is not one of the {role} files. {choices(name, known)}")
-    if not files:
+    if not files and not any(folder.glob("*.toml")):
         raise InputError(f"{folder} holds no {role}. Expected any of: {', '.join(known)}.")
     return files
 
 
-def parse_rules(files: list[RuleFile]) -> Rules:
+def register_types(file: RuleFile, labels: LabelRegistry) -> None:
+    """Add the new types in a site's lexicon to ``labels``."""
+    if category := _lexicons(labels.schema).get(file.name):
+        for number, row in _table_rows(file, _lexicon_columns(category)):
+            with _at(file, number):
+                labels.type(category, row[_type_column(category)])
+
+
+def parse_rules(files: list[RuleFile], schema: Schema | None = None) -> Rules:
     """Check and expand the files. Where two rules of a layer share a phrase, the later one wins."""
+    schema = schema or bundled_schema()
     classes = {ANY_WORD: [], **_word_groups(files, CLASSES_FILE)}
     word_lists = {file.name for file in files if file.name.startswith(_WORD_LISTS)}
     if len(classes) > _MOST_CLASSES or len(word_lists) > _MOST_WORD_LISTS:
         raise InputError(f"The lexicons may hold up to {_MOST_CLASSES} word classes and {_MOST_WORD_LISTS} word lists.")
+    lexicons = _lexicons(schema)
     rules: list[Rule] = []
     for file in files:
-        if file.name in _TABLES:
-            rules += _table_rules(file, classes)
+        if file.name in lexicons:
+            rules += _lexicon_rules(file, lexicons[file.name], schema, classes)
+        elif file.name == _LOOK_ALIKES_FILE:
+            rules += _look_alike_rules(file, schema, classes)
+        elif file.name in (LEARNED_FILE, TERMS_FILE):
+            rules += _term_rules(file)
         elif file.name in _PATTERNS:
             rules += _pattern_rules(file, classes)
         elif file.name in word_lists:
             rules += _word_list_rules(file, classes)
-    return Rules(files, rules, classes, _word_groups(files, GRAMMAR_FILE))
+    return Rules(files, schema, rules, classes, _word_groups(files, GRAMMAR_FILE))
+
+
+def _lexicons(schema: Schema) -> dict[str, str]:
+    """The category of each lexicon file."""
+    return {f"lexicons/{one.lexicon}".lower(): name for name, one in schema.categories.items() if one.lexicon}
+
+
+def _type_column(category: str) -> str:
+    return "group" if category == CONCEPT else "type"
+
+
+def _lexicon_columns(category: str) -> list[str]:
+    return ["term", "group"] if category == CONCEPT else ["term", "type", "counts"]
 
 
 def _lines(file: RuleFile) -> Iterator[tuple[int, str]]:
@@ -112,38 +169,27 @@ def _lines(file: RuleFile) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-@contextmanager
-def _at(file: RuleFile, number: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{file.origin or file.name}, line {number}: {error}") from None
+def _at(file: RuleFile, number: int) -> AbstractContextManager[None]:
+    return at_place(f"{file.origin or file.name}, line {number}")
 
 
-def _one_of(value: str, known: Collection[str], what: str) -> str:
-    for name in known:
-        if name.lower() == value.lower():
-            return name
-    raise InputError(f"'{value}' is not a known {what}. {choices(value, known)}")
-
-
-def _labelled(line: str) -> tuple[str, str]:
-    label, colon, notation = line.partition(":")
-    if not (colon and re.fullmatch(r"[\w ]+", label.strip())):
+def _name_and_phrases(line: str) -> tuple[str, str]:
+    name, colon, notation = line.partition(":")
+    if not (colon and re.fullmatch(r"[\w ]+", name.strip())):
         raise InputError("expected a name, a colon and then phrases.")
-    return " ".join(label.lower().split()), notation
+    return " ".join(name.lower().split()), notation
 
 
-def _word_groups(files: list[RuleFile], name: str) -> dict[str, list[str]]:
+def _word_groups(files: list[RuleFile], file_name: str) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
-    for file in (file for file in files if file.name == name):
+    for file in (file for file in files if file.name == file_name):
         for number, line in _lines(file):
             with _at(file, number):
-                label, notation = _labelled(line)
+                name, notation = _name_and_phrases(line)
                 words = expand(notation.lower(), ())
-                if not label.isalnum() or any(" " in word for word in words):
+                if not name.isalnum() or any(" " in word for word in words):
                     raise InputError("the name and each of its members must be a single word.")
-                groups.setdefault(label, []).extend(words)
+                groups.setdefault(name, []).extend(words)
     return groups
 
 
@@ -151,32 +197,67 @@ def _pattern_rules(file: RuleFile, classes: Collection[str]) -> Iterator[Rule]:
     layer, kinds = _PATTERNS[file.name]
     for number, line in _lines(file):
         with _at(file, number):
-            kind, notation = _labelled(line)
-            yield Rule(layer, _one_of(kind, kinds, "kind") if kinds else kind, expand(notation, classes))
+            kind, notation = _name_and_phrases(line)
+            yield Rule(layer, known_label(kind, kinds, "kind") if kinds else kind, expand(notation, classes))
 
 
 def _word_list_rules(file: RuleFile, classes: Collection[str]) -> Iterator[Rule]:
     name = PurePosixPath(file.name).stem
     for number, line in _lines(file):
         with _at(file, number):
-            yield Rule(f"words/{name}", name, expand(line, classes))
+            yield Rule(WORD_LIST_PREFIX + name, name, expand(line, classes))
 
 
-def _table_rules(file: RuleFile, classes: Collection[str]) -> Iterator[Rule]:
-    layer, columns = _TABLES[file.name]
+def _lexicon_rules(file: RuleFile, category: str, schema: Schema, classes: Collection[str]) -> Iterator[Rule]:
+    types = schema.categories[category].types
+    for number, row in _table_rows(file, _lexicon_columns(category)):
+        with _at(file, number):
+            counts = (
+                ALWAYS if category == CONCEPT else known_label(row["counts"], (ALWAYS, IN_CONTEXT), "value of counts")
+            )
+            type_name = known_label(row[_type_column(category)], types, _type_column(category))
+            yield Rule(
+                category, counts, expand(row["term"], classes), type_name, checked_cui(row.get("cui")), file.local
+            )
+
+
+def _look_alike_rules(file: RuleFile, schema: Schema, classes: Collection[str]) -> Iterator[Rule]:
+    for number, row in _table_rows(file, ["term", "category"]):
+        with _at(file, number):
+            category = known_label(row["category"], schema.categories, "category")
+            yield Rule(category, LOOK_ALIKE, expand(row["term"], classes), local=file.local)
+
+
+def _term_rules(file: RuleFile) -> Iterator[Rule]:
+    """The inverse of ``file_of_terms``."""
+    header, *lines = file.text.split("\n")
+    for line in lines:
+        row = dict(zip(header.split("\t"), line.split("\t"), strict=True))
+        yield Rule(
+            layer=row["category"],
+            kind=row["counts"],
+            phrases=expand(row["term"], ()),
+            type=row["type"] or None,
+            cui=row.get("cui") or None,
+            local=file.local,
+            exact=file.name == TERMS_FILE,
+        )
+
+
+def _table_rows(file: RuleFile, required: list[str]) -> Iterator[tuple[int, Mapping[str, str]]]:
+    """Each row below the header, with its line number. Cells that a row leaves off are empty."""
     header: list[str] = []
     for number, line in _lines(file):
         with _at(file, number):
             cells = [cell.strip() for cell in _cells(line)]
             if not header:
                 header = [cell.lower() for cell in cells]
-                if missing := [name for name in columns if name not in header and name != "cui"]:
-                    raise InputError(f"the header lacks '{missing[0]}'. Use tabs between: {', '.join(columns)}.")
-            elif any(cells[len(header) :]):
+                if missing := [name for name in required if name not in header]:
+                    raise InputError(f"the header lacks '{missing[0]}'. Use tabs between: {', '.join(required)}.")
+                continue
+            if any(cells[len(header) :]):
                 raise InputError(f"it has {len(cells)} cells, but the header has {len(header)}.")
-            else:
-                row = dict.fromkeys(columns, "") | dict(zip(header, cells, strict=False))
-                yield _term_rule(layer, row, classes, file.local)
+        yield number, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
 
 
 def _cells(line: str) -> list[str]:
@@ -186,18 +267,3 @@ def _cells(line: str) -> list[str]:
         return next(csv.reader([line], delimiter="\t"))  # spreadsheets quote some cells
     except csv.Error:
         raise InputError("its quotes do not form table cells.") from None
-
-
-def _term_rule(layer: str, row: Mapping[str, str], classes: Collection[str], local: bool) -> Rule:
-    phrases = expand(row["term"], classes)
-    if not layer:
-        return Rule(row["category"], row["counts"], phrases, row["type"] or None, local=local)
-    if layer == LOOK_ALIKE:
-        return Rule(_one_of(row["category"], TYPES, "category"), LOOK_ALIKE, phrases, local=local)
-    cui = row["cui"].upper() or None
-    if cui and not re.fullmatch(r"C\d{7}", cui):
-        raise InputError("a CUI is the letter C and seven digits. Leave the cell empty if none fits.")
-    if layer == CONCEPT:
-        return Rule(layer, ALWAYS, phrases, _one_of(row["group"], TYPES[layer], "group"), cui, local)
-    counts = _one_of(row["counts"], (ALWAYS, IN_CONTEXT), "value of counts")
-    return Rule(layer, counts, phrases, _one_of(row["type"], TYPES[layer], "type"), cui, local)

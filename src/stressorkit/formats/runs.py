@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,15 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.files import STDIN, files_below, whole_file
+from stressorkit.formats.mention_table import mentions_in
+from stressorkit.formats.migrations.format_1 import format_1_schema
 from stressorkit.formats.notes import NoteOptions, NoteReader
 from stressorkit.formats.sources import RUN_FILE
-from stressorkit.mention import LabelledNote, Mention
+from stressorkit.mention import LabelledNote
+from stressorkit.schema import Schema
 from stressorkit.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MENTIONS, _NOTES, _LOCK = "mentions", "notes", ".lock"
 # What must be the same for a run to be resumed, and the words for it.
 _IDENTITY = {"inputs": "other inputs", "model_digest": "another model", "options": "other options"}
@@ -69,6 +73,17 @@ class Run:
                 raise InputError(f"The run {folder} has lost {path.name}. Repeat its annotate command to restore it.")
         return run
 
+    @cached_property
+    def schema(self) -> Schema:
+        """The labels of the model that made it."""
+        if self.record["format_version"] == 1:
+            types = self.mentions().select(pl.col("type").drop_nulls().unique()).collect(engine="streaming")
+            return format_1_schema(sorted(types["type"]))
+        try:
+            return Schema.from_dict(self.record["schema"])
+        except (KeyError, TypeError, AttributeError):
+            raise InputError(f"{self.folder / RUN_FILE} is damaged. Annotate into a new folder.") from None
+
     def paths(self) -> list[Path]:
         """Its own files and those of its notes, none of which an output may replace."""
         inputs = [Path(one["path"]) for one in self.record["inputs"]]
@@ -93,10 +108,10 @@ class Run:
         for notes, path in zip(self.note_parts(), self._parts(_MENTIONS), strict=False):
             wanted = pl.lit(True) if only is None else pl.col("note_id").is_in(list(only))
             found = defaultdict(list)
-            for note_id, *values in pl.read_parquet(path, glob=False).filter(wanted).drop("patient_id", "date").rows():
-                found[note_id].append(Mention(*values))
+            for note_id, mention in mentions_in(pl.read_parquet(path, glob=False).filter(wanted), self.schema):
+                found[note_id].append(mention)
             for note_id, patient_id, text in notes.filter(wanted).select("note_id", "patient_id", "text").rows():
-                yield LabelledNote(note_id, text, found[note_id], patient_id)
+                yield LabelledNote(note_id, text, found[note_id], patient_id, categories=tuple(self.schema.findings))
 
     def note_parts(self) -> Iterator[pl.DataFrame]:
         paths, options = (
@@ -144,13 +159,14 @@ def check_run_folder(folder: Path) -> None:
 
 
 @contextmanager
-def open_run(folder: Path, identity: dict[str, Any]) -> Iterator[RunWriter]:
+def open_run(folder: Path, identity: dict[str, Any], schema: Schema) -> Iterator[RunWriter]:
     """Start a run, or take up an earlier one of the same inputs, model and options."""
     from filelock import FileLock, Timeout
 
     check_run_folder(folder)
     folder.mkdir(exist_ok=True)
-    record = json.loads(json.dumps({"format_version": FORMAT_VERSION, "package_version": __version__, **identity}))
+    versions = {"format_version": FORMAT_VERSION, "package_version": __version__}
+    record = json.loads(json.dumps({**versions, **identity, "schema": schema.to_dict()}))
     try:
         lock = FileLock(folder / _LOCK, timeout=0).acquire()
     except Timeout:
@@ -171,6 +187,6 @@ def open_run(folder: Path, identity: dict[str, Any]) -> Iterator[RunWriter]:
 
 
 def _check_same(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
-    for key, words in {**_IDENTITY, "package_version": "another version of stressorkit"}.items():
+    for key, words in {"package_version": "another version of stressorkit", **_IDENTITY}.items():
         if earlier.get(key) != record[key]:
             raise InputError(f"The run {folder} was made with {words}. Choose another folder, or delete this one.")

@@ -91,9 +91,9 @@ def methods_of(result: Association, annotated_by: str) -> str:
         "Negated, conditional and uncertain mentions and those about other people were not counted.",
         f"The unit was the {result.unit}, each counted once.",
         (
-            "Each of 14 stressor types was tested against the outcome with Pearson's chi-square without continuity "
-            f"correction, unless a cell was under {design.min_cell}; q is the Benjamini-Hochberg false discovery rate "
-            "over the types tested."
+            f"Each of {result.table['type'].n_unique()} types was tested against the outcome with Pearson's "
+            f"chi-square without continuity correction, unless a cell was under {design.min_cell}; q is the "
+            "Benjamini-Hochberg false discovery rate over the types tested."
         ),
         (
             "Odds ratios have 95% Wald intervals. Adjusted ones come from one logistic regression per type that "

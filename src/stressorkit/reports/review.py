@@ -4,12 +4,13 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from stressorkit.mention import ASSERTIONS, CONCEPT, POSITIVE, STRESSOR, SUICIDE, TEMPORALITIES, TYPES, LabelledNote
+from stressorkit.mention import ASSERTIONS, CONCEPT, POSITIVE, TEMPORALITIES, LabelledNote, Mention
 from stressorkit.reports.pages import write_page
-from stressorkit.reports.palette import COLOURS, OTHER_COLOUR
+from stressorkit.schema import Schema
 
 _FIELDS = ("start", "end", "category", "type", "assertion", "temporality")
 
@@ -17,6 +18,7 @@ _FIELDS = ("start", "end", "category", "type", "assertion", "temporality")
 def write_review(
     path: Path,
     sample: Sequence[tuple[LabelledNote, int]],
+    schema: Schema,
     *,
     stratum_sizes: list[int],
     counts: pl.DataFrame,
@@ -29,24 +31,40 @@ def write_review(
             "patient_id": note.patient_id,
             "text": note.text,
             "stratum": stratum,
-            "mentions": [{name: getattr(m, name) for name in _FIELDS} for m in note.mentions if m.category != CONCEPT],
+            "mentions": [_editable(mention) for mention in note.mentions if mention.category != CONCEPT],
         }
         for note, stratum in sample
     ]
-    types = {name: dict.fromkeys(TYPES[name]) for name in (STRESSOR, SUICIDE)}
-    totals: dict[str, dict[str, int]] = {}
-    for category, kind, assertion, size in counts.sort("len", "type", descending=True).rows():
-        types[category].setdefault(kind or category)
-        totals.setdefault(kind or category, dict.fromkeys(ASSERTIONS, 0))[assertion or POSITIVE] += size
+    stored = schema.to_dict()
     data = {
         "id": hashlib.sha256(json.dumps([path.name, notes]).encode()).hexdigest()[:16],
         "name": path.stem,
         "notes": notes,
         "stratumSizes": stratum_sizes,
-        "types": {category: list(names) for category, names in types.items()},
+        # Lists, since the page's JSON sorts the keys of objects.
+        "categories": [{"name": name, "types": _types_of(schema, name)} for name in schema.findings],
+        "details": [{"name": name, **detail} for name, detail in stored["details"].items()],
+        "links": [{"name": name, **link} for name, link in stored["links"].items()],
         "assertions": ASSERTIONS,
         "temporalities": TEMPORALITIES,
-        "colours": {name: COLOURS.get(name, OTHER_COLOUR) for names in types.values() for name in names},
     }
-    ranked = sorted(totals.items(), key=lambda item: -item[1][POSITIVE])
-    write_page(path, "review.html", data=data, totals=ranked, sentences=sentences.rows(named=True))
+    write_page(path, "review.html", data=data, totals=_totals(counts, schema), sentences=sentences.rows(named=True))
+
+
+def _editable(mention: Mention) -> dict[str, Any]:
+    fields = {name: getattr(mention, name) for name in _FIELDS}
+    return fields | ({"details": mention.details} if mention.details else {})
+
+
+def _types_of(schema: Schema, category: str) -> list[dict[str, str]]:
+    return [{"name": name, "colour": one.colour} for name, one in schema.categories[category].types.items()]
+
+
+def _totals(counts: pl.DataFrame, schema: Schema) -> list[dict[str, Any]]:
+    """A row per type with its count of each assertion, from the most positive mentions to the fewest."""
+    rows: dict[tuple[str, str | None], dict[str, Any]] = {}
+    for category, type_name, assertion, size in counts.sort("len", "type", descending=True).rows():
+        described = {"name": type_name or category, "colour": schema.mention_type(category, type_name).colour}
+        row = rows.setdefault((category, type_name), described | dict.fromkeys(ASSERTIONS, 0))
+        row[assertion or POSITIVE] += size
+    return sorted(rows.values(), key=lambda row: -row[POSITIVE])

@@ -11,30 +11,17 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats.arrays import pack, unpack
-from stressorkit.risk.features.block import Scaled
-from stressorkit.risk.features.concepts import ConceptPeriods, ConceptSpace
-from stressorkit.risk.features.structured import Structured
-from stressorkit.risk.features.tables import ExtraTable
-from stressorkit.risk.features.text import StressorTypes, Terms, Topics
+from stressorkit.risk.features.catalogue import BLOCK_CLASSES
 from stressorkit.risk.fitted import Fitted, FittedModel
 from stressorkit.risk.models.calibration import Calibration
-from stressorkit.risk.models.fitting import Stack
-from stressorkit.risk.models.learners import Boosted, Forest, Linear
-from stressorkit.risk.models.lstm import Recurrent, Sequence
-from stressorkit.risk.models.naive_bayes import Facts, NaiveBayes
+from stressorkit.risk.models.fitting import PREDICTOR_CLASSES
 from stressorkit.risk.study import Study, parse_study
 from stressorkit.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RISK_FILES = ("models.json", "arrays.npz", "study.toml", "scores.parquet", "metrics.csv", "report.html")
 # Their names and fields are the stored format.
-_CLASSES = {
-    kind.__name__: kind
-    for kind in (
-        Fitted, FittedModel, Calibration, Stack, Linear, Forest, Boosted, Recurrent, Sequence, NaiveBayes, Facts,
-        Scaled, Structured, ConceptSpace, ConceptPeriods, Terms, Topics, StressorTypes, ExtraTable,
-    )
-}  # fmt: skip
+_CLASSES = {kind.__name__: kind for kind in (Fitted, FittedModel, Calibration, *PREDICTOR_CLASSES, *BLOCK_CLASSES)}
 
 
 def save_models(folder: Path, fitted: Fitted, study_text: str) -> None:

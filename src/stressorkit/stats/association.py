@@ -9,9 +9,8 @@ from scipy.stats import false_discovery_control
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
-from stressorkit.mention import STRESSOR_TYPES
 from stressorkit.stats import two_by_two
-from stressorkit.stats.units import OUTCOME, Design, Units, covariate, typed
+from stressorkit.stats.units import OUTCOME, Design, Units, covariate, exposure, typed
 
 CELLS = ("both", "stressor_only", "suicide_only", "neither")
 _FIGURES = (
@@ -56,14 +55,14 @@ def analyse(units: Units, design: Design) -> Association:
     table = table.with_columns(typed(table[covariate(name)], name) for name in adjusting)
     covariates = [*units.amounts, *map(covariate, adjusting)]
     if design.by is None:
-        rows = _rows(None, [table], covariates, design)
+        rows = _rows(None, [table], units.types, covariates, design)
     else:
         by = covariate(design.by)
         table = table.with_columns(typed(table[by], design.by, as_levels=True).fill_null(NO_STRATUM))
         strata = table.sort(by).partition_by(by, as_dict=True)
-        rows = _rows(ALL_STRATA, list(strata.values()), [*covariates, by], design)
+        rows = _rows(ALL_STRATA, list(strata.values()), units.types, [*covariates, by], design)
         for (name,), stratum in strata.items():
-            rows += _rows(str(name), [stratum], covariates, design)
+            rows += _rows(str(name), [stratum], units.types, covariates, design)
     result = pl.DataFrame(rows, _SCHEMA).fill_nan(None)
     if design.suppress:
         result = _suppressed(result, design.suppress)
@@ -77,9 +76,11 @@ def analyse(units: Units, design: Design) -> Association:
     )
 
 
-def _rows(name: str | None, strata: list[pl.DataFrame], covariates: list[str], design: Design) -> list[dict[str, Any]]:
+def _rows(
+    name: str | None, strata: list[pl.DataFrame], types: list[str], covariates: list[str], design: Design
+) -> list[dict[str, Any]]:
     complete, rows = pl.concat(strata).drop_nulls(covariates), []
-    for kind in STRESSOR_TYPES:
+    for kind in types:
         tables = [_count(stratum, kind) for stratum in strata]
         row = {"stratum": name, "type": kind, **dict(zip(CELLS, np.sum(tables, axis=0).ravel().tolist(), strict=True))}
         row |= (
@@ -88,7 +89,7 @@ def _rows(name: str | None, strata: list[pl.DataFrame], covariates: list[str], d
             else two_by_two.crude(tables[0], design.min_cell)
         )
         is_few = any(0 < count < (design.suppress or 0) for count in _count(complete, kind).flat)
-        rows.append(row if is_few else row | two_by_two.adjusted(complete, kind, OUTCOME, covariates))
+        rows.append(row if is_few else row | two_by_two.adjusted(complete, exposure(kind), OUTCOME, covariates))
     tested = [row for row in rows if "p" in row]
     for row, q in zip(tested, false_discovery_control([row["p"] for row in tested]), strict=True):
         row["q"] = q
@@ -96,7 +97,7 @@ def _rows(name: str | None, strata: list[pl.DataFrame], covariates: list[str], d
 
 
 def _count(units: pl.DataFrame, kind: str) -> Array:
-    cells = 2 * ~units[kind].to_numpy() + ~units[OUTCOME].to_numpy()
+    cells = 2 * ~units[exposure(kind)].to_numpy() + ~units[OUTCOME].to_numpy()
     return np.bincount(cells, minlength=4).reshape(2, 2)
 
 

@@ -2,14 +2,15 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from stressorkit.mention import POSITIVE, STRESSOR, SUICIDE, TYPES, LabelledNote, Mention
+from stressorkit.mention import MENTION_ID, POSITIVE, LabelledNote, Mention
+from stressorkit.schema import Schema, bundled_schema
 from stressorkit.stats.intervals import WeightedSample, percentile_interval
 
 Group = tuple[str, str, str | None, str]  # level, category, type, match
@@ -47,21 +48,32 @@ class Evaluation:
         return float("nan") if rows.is_empty() or rows["value"][0] is None else rows["value"][0]
 
 
-def evaluate_mentions(notes: Sequence[LabelledNote], found: Sequence[Sequence[Mention]], seed: int = 0) -> Evaluation:
-    """Notes without any of our types are scored only in their own categories. Absent labels are not judged."""
-    labelled = [mention for note in notes for mention in note.mentions]
-    is_ours = not labelled or any(mention.type in TYPES[mention.category] for mention in labelled)
-    categories = sorted({mention.category for mention in labelled} | ({STRESSOR, SUICIDE} if is_ours else set()))
+class _Judgement(NamedTuple):
+    """One label of a mention that both sides hold."""
+
+    name: str
+    true: str | None
+    found: str | None
+    is_right: bool
+
+
+def evaluate_mentions(
+    notes: Sequence[LabelledNote], found: Sequence[Sequence[Mention]], schema: Schema | None = None, seed: int = 0
+) -> Evaluation:
+    """Score each note in the categories that it is labelled for. Labels that it leaves out are not judged."""
+    links = (schema or bundled_schema()).links
     tallies: list[Counter[tuple[Group, str]]] = []
     confusion: Counter[tuple[str, str, str | None]] = Counter()
     errors: list[tuple[Any, ...]] = []
     for note, mentions in zip(notes, found, strict=True):
         tallies.append(Counter())
-        for category in categories:
-            true, ours = ([m for m in side if m.category == category] for side in (note.mentions, mentions))
-            _tally(tallies[-1], category, true, ours)
+        judge = _Judge(note.mentions, mentions, links)
+        for category in sorted(note.categories):
+            true = [mention for mention in note.mentions if mention.category == category]
+            ours = [mention for mention in mentions if mention.category == category]
+            _tally(tallies[-1], category, true, ours, judge)
             confusion.update((category, t.assertion, f.assertion) for t, f in _pairs(true, ours) if f and t.assertion)
-            errors += _errors(note, true, ours)
+            errors += _errors(note, true, ours, judge)
     cells = [(*cell, count) for cell, count in confusion.items()]
     return Evaluation(
         pl.DataFrame(list(_scores(notes, tallies, seed)), _SCORE_COLUMNS, orient="row").fill_nan(None),
@@ -69,6 +81,42 @@ def evaluate_mentions(notes: Sequence[LabelledNote], found: Sequence[Sequence[Me
         pl.DataFrame(errors, _ERROR_COLUMNS, orient="row"),
         len(notes),
     )
+
+
+class _Judge:
+    """Compares the labels of one note's true and found mentions."""
+
+    def __init__(self, true: Sequence[Mention], found: Sequence[Mention], links: Collection[str]) -> None:
+        self._true_by_id = _by_id(true)
+        self._found_by_id = _by_id(found)
+        self._links = links
+
+    def __call__(self, true: Mention, found: Mention) -> Iterator[_Judgement]:
+        """A detail or link is judged where either side gives it, as most mentions have none."""
+        for name in _LABELS:
+            if label := getattr(true, name):
+                yield _Judgement(name, label, getattr(found, name), label == getattr(found, name))
+        for name, value in true.details.items():
+            ours = found.details.get(name)
+            if name == MENTION_ID or (value is None and ours is None):
+                continue
+            if name in self._links:
+                yield self._link(name, self._true_by_id.get(value), self._found_by_id.get(ours))
+            else:
+                yield _Judgement(name, _shown(value), _shown(ours), value == ours)
+
+    @staticmethod
+    def _link(name: str, true: Mention | None, found: Mention | None) -> _Judgement:
+        is_right = true is not None and found is not None and true.overlaps(found)
+        return _Judgement(name, true.text if true else None, found.text if found else None, is_right)
+
+
+def _by_id(mentions: Sequence[Mention]) -> dict[Any, Mention]:
+    return {mention.details[MENTION_ID]: mention for mention in mentions if MENTION_ID in mention.details}
+
+
+def _shown(value: object) -> str | None:
+    return None if value is None else str(value)
 
 
 def _pairs(mentions: list[Mention], others: list[Mention]) -> Iterator[tuple[Mention, Mention | None]]:
@@ -83,7 +131,9 @@ def _is_positive(mention: Mention) -> bool:
     return mention.assertion in (POSITIVE, None)
 
 
-def _tally(counts: Counter[tuple[Group, str]], category: str, true: list[Mention], found: list[Mention]) -> None:
+def _tally(
+    counts: Counter[tuple[Group, str]], category: str, true: list[Mention], found: list[Mention], judge: _Judge
+) -> None:
     def add(group: Group, values: dict[str, int]) -> None:
         counts.update({(group, name): value for name, value in values.items()})
 
@@ -103,12 +153,8 @@ def _tally(counts: Counter[tuple[Group, str]], category: str, true: list[Mention
         for kind in {mention.type for mention in (*true, *found) if mention.type}:
             add_overlaps(kind, "inexact", lambda mention, kind=kind: mention.type == kind)  # type: ignore[misc]
     for theirs, ours in _pairs(true, found):
-        for label in _LABELS:
-            if ours and getattr(theirs, label):
-                add(
-                    ("label", category, None, label),
-                    {"right": getattr(theirs, label) == getattr(ours, label), "judged": 1},
-                )
+        for label in judge(theirs, ours) if ours else ():
+            add(("label", category, None, label.name), {"right": label.is_right, "judged": 1})
 
 
 def _scores(notes: Sequence[LabelledNote], tallies: list[Counter[tuple[Group, str]]], seed: int) -> Iterator[Any]:
@@ -141,7 +187,7 @@ def _kappa(total: dict[str, Any]) -> tuple[float, float, float]:
     return kappa[0], *percentile_interval(kappa[1:] if kappa[0] < 1 - 1e-9 else kappa[:0])
 
 
-def _errors(note: LabelledNote, true: list[Mention], found: list[Mention]) -> Iterator[tuple[Any, ...]]:
+def _errors(note: LabelledNote, true: list[Mention], found: list[Mention], judge: _Judge) -> Iterator[tuple[Any, ...]]:
     def row(mention: Mention, error: str, theirs: str | None, ours: str | None) -> tuple[Any, ...]:
         before, after = note.text[max(0, mention.start - _CONTEXT) : mention.start], note.text[mention.end :][:_CONTEXT]
         text = note.text[mention.start : mention.end]
@@ -154,7 +200,7 @@ def _errors(note: LabelledNote, true: list[Mention], found: list[Mention]) -> It
             continue
         if (theirs.start, theirs.end) != (ours.start, ours.end):
             yield row(theirs, "boundary", theirs.text, note.text[ours.start : ours.end])
-        for label in _LABELS:
-            if getattr(theirs, label) not in (None, getattr(ours, label)):
-                yield row(theirs, label, getattr(theirs, label), getattr(ours, label))
+        yield from (
+            row(theirs, label.name, label.true, label.found) for label in judge(theirs, ours) if not label.is_right
+        )
     yield from (row(one, "false alarm", None, one.type) for one, match in _pairs(found, true) if match is None)

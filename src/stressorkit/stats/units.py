@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from stressorkit.errors import InputError, choices
-from stressorkit.mention import CONCEPT, POSITIVE, STRESSOR, STRESSOR_TYPES, SUICIDE, SUICIDE_TYPES, TEMPORALITIES
+from stressorkit.mention import CONCEPT, POSITIVE, SUICIDE, TEMPORALITIES
+from stressorkit.schema import Schema
 
 OUTCOME = "outcome"
 PATIENT, NOTE = UNITS = ("patient", "note")
@@ -34,7 +35,6 @@ class Design:
             object.__setattr__(self, name, tuple(dict.fromkeys([values] if isinstance(values, str) else values)))
         for option, values, known in (
             ("--unit", [self.unit], UNITS),
-            ("--outcome", self.outcome, SUICIDE_TYPES),
             ("--temporality", [self.temporality], TEMPORALITIES),
         ):
             if unknown := [value for value in values if value is not None and value not in known]:
@@ -44,6 +44,12 @@ class Design:
         if self.window and self.unit == NOTE:
             raise InputError("--window follows patients, so it cannot go with --unit note.")
 
+    def check_outcome(self, schema: Schema) -> None:
+        """Refuse an outcome that is no type of suicide mention."""
+        known = schema.types_of(SUICIDE)
+        if unknown := [name for name in self.outcome if name not in known]:
+            raise InputError(f"'{unknown[0]}' is not a value of --outcome. {choices(unknown[0], known)}")
+
     def columns(self) -> list[str]:
         """The columns that the analysis needs beside the mentions."""
         return list(dict.fromkeys([*self.adjust, *filter(None, [self.by])]))
@@ -52,7 +58,8 @@ class Design:
 @dataclass
 class Units:
     unit: str
-    table: pl.DataFrame  # a flag per stressor type and for the outcome, the amounts of text, and the covariates
+    types: list[str]  # those that are tested
+    table: pl.DataFrame  # a flag per type and for the outcome, the amounts of text, and the covariates
     amounts: list[str]  # the columns with the log of the amount of text
     left_out: dict[str, int] = field(default_factory=dict)
 
@@ -62,33 +69,31 @@ def covariate(name: str) -> str:
     return f"column {name}"
 
 
-def build_units(notes: pl.DataFrame, mentions: pl.LazyFrame, design: Design) -> Units:
+def exposure(name: str) -> str:
+    """A type's flag, under a name that cannot clash with ours."""
+    return f"type {name}"
+
+
+def build_units(notes: pl.DataFrame, mentions: pl.LazyFrame, schema: Schema, design: Design) -> Units:
     """``notes`` already holds the design's columns, under the names that ``covariate`` gives."""
     unit = _unit_of(notes, design)
     key = f"{unit}_id"
-    is_stressor = pl.col("category") == STRESSOR
-    if design.temporality:
-        is_stressor &= pl.col("temporality") == design.temporality
-    is_outcome = (pl.col("category") == SUICIDE) & pl.col("type").is_in(list(design.outcome))
-    positive = mentions.filter(pl.col("assertion") == POSITIVE, is_stressor | is_outcome).select(key, "date", "type")
-    is_foreign = (
-        ~pl.col("type").is_in([*STRESSOR_TYPES, *SUICIDE_TYPES]).fill_null(False) | pl.col("assertion").is_null()
-    )
-    if len(mentions.filter(pl.col("category") != CONCEPT, is_foreign).select("type").head(1).collect()):
-        raise InputError("These mentions lack our 14 types or their assertions. Annotate with a model that gives them.")
+    design.check_outcome(schema)
+    types = list(schema.exposures().values())
+    positive = _flags_of(mentions, schema, design).select(key, "date", "flag")
     firsts = [pl.col(covariate(name)).drop_nulls().first() for name in design.columns()]
     notes = notes.sort("date", nulls_last=True, maintain_order=True) if firsts else notes
 
     if design.window is None:
         table = notes.group_by(key).agg(_log_size().alias("text"), *firsts)
-        return Units(unit, _with_flags(table, key, positive, positive, design), ["text"])
+        return Units(unit, types, _with_flags(table, key, types, positive, positive), ["text"])
 
     is_early = pl.col("date") < pl.col("start") + pl.duration(days=design.window)
     notes = notes.with_columns(start=pl.col("date").min().over(key))
     sizes = _log_size(is_early).alias("text"), _log_size(~is_early).alias("later text")
     table = notes.group_by(key).agg(*sizes, pl.col("start").first(), (~is_early).any().alias("followed"), *firsts)
     positive = positive.join(table.lazy().select(key, "start"), on=key)
-    early = _with_flags(table.select(key), key, positive.head(0), positive.filter(is_early), design)
+    early = _with_flags(table.select(key), key, [], positive.head(0), positive.filter(is_early))
     at_risk = table.join(early.filter(~pl.col(OUTCOME)), on=key, how="semi")
     followed = at_risk.filter("followed")
     if followed.is_empty():
@@ -97,8 +102,8 @@ def build_units(notes: pl.DataFrame, mentions: pl.LazyFrame, design: Design) -> 
         f"with an outcome in their first {design.window} days": len(table) - len(at_risk),
         "with no later note": len(at_risk) - len(followed),
     }
-    flagged = _with_flags(followed, key, positive.filter(is_early), positive.filter(~is_early), design)
-    return Units(unit, flagged, ["text", "later text"], left_out)
+    flagged = _with_flags(followed, key, types, positive.filter(is_early), positive.filter(~is_early))
+    return Units(unit, types, flagged, ["text", "later text"], left_out)
 
 
 def _unit_of(notes: pl.DataFrame, design: Design) -> str:
@@ -119,21 +124,29 @@ def _log_size(chosen: pl.Expr | None = None) -> pl.Expr:
     return sizes.sum().clip(1).log()
 
 
+def _flags_of(mentions: pl.LazyFrame, schema: Schema, design: Design) -> pl.LazyFrame:
+    """The positive mentions that count, each with the ``flag`` that it sets."""
+    lacks_label = pl.col("type").is_null() | pl.col("assertion").is_null()
+    if len(mentions.filter(pl.col("category") != CONCEPT, lacks_label).select("type").head(1).collect()):
+        raise InputError("These mentions lack types or assertions. Annotate with a model that gives them.")
+    flags = [(*kind, exposure(name)) for kind, name in schema.exposures().items()]
+    flags += [(SUICIDE, name, OUTCOME) for name in design.outcome]
+    counts = pl.col("assertion") == POSITIVE
+    if design.temporality:
+        counts &= (pl.col("category") == SUICIDE) | (pl.col("temporality") == design.temporality)
+    flag_of_type = pl.LazyFrame(flags, ["category", "type", "flag"], orient="row")
+    return mentions.filter(counts).join(flag_of_type, on=["category", "type"])
+
+
 def _with_flags(
-    table: pl.DataFrame, key: str, stressors: pl.LazyFrame, outcomes: pl.LazyFrame, design: Design
+    table: pl.DataFrame, key: str, types: list[str], stressors: pl.LazyFrame, outcomes: pl.LazyFrame
 ) -> pl.DataFrame:
-    # One bit per type, so that a single grouping serves all of them.
-    bits = {name: 1 << bit for bit, name in enumerate(STRESSOR_TYPES)}
-    outcome_bit = 1 << len(bits)
-    marked = [
-        rows.select(key, bits=pl.col("type").replace_strict(values, default=0, return_dtype=pl.Int32))
-        for rows, values in ((stressors, bits), (outcomes, dict.fromkeys(design.outcome, outcome_bit)))
-    ]
-    per_unit = pl.concat(marked).group_by(key).agg(pl.col("bits").bitwise_or()).collect(engine="streaming")
-    flags = [
-        (pl.col("bits").fill_null(0) & bit != 0).alias(name) for name, bit in {**bits, OUTCOME: outcome_bit}.items()
-    ]
-    return table.join(per_unit, on=key, how="left").with_columns(flags).drop("bits")
+    names = [*map(exposure, types), OUTCOME]
+    marked = pl.concat([stressors.filter(pl.col("flag") != OUTCOME), outcomes.filter(flag=OUTCOME)])
+    flag = pl.col("flag").cast(pl.Enum(names))
+    per_unit = marked.select(key, flag).group_by(key).agg((pl.col("flag") == name).any().alias(name) for name in names)
+    joined = table.join(per_unit.collect(engine="streaming"), on=key, how="left")
+    return joined.with_columns(pl.col(name).fill_null(False) for name in names)
 
 
 def typed(values: pl.Series, name: str, *, as_levels: bool = False) -> pl.Series:

@@ -1,14 +1,14 @@
 """Form items: which answer, if any, belongs to each token of an item's label."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from stressorkit.compiled import Array, inline, jit
 from stressorkit.formats.rules import ANSWER_KINDS
-from stressorkit.text.sentences import COLON, COMMA, FULL_STOP, QUESTION_MARK, SEMICOLON, Sentences, is_in_time
-from stressorkit.text.tokens import LOWER_CASE, NEW_NOTE, TITLE_CASE, WIDE, Tokens
-from stressorkit.text.words import NEEDS_MORE, VERB
+from stressorkit.text.layout import Gap, Layout, Mark, Role, Shape, is_in_time
+from stressorkit.text.sentences import Sentences
 
 YES, NO, BLANK, TICKED, UNTICKED, OWN_HISTORY, FAMILY_HISTORY = range(1, len(ANSWER_KINDS) + 1)
 FREE_TEXT = FAMILY_HISTORY + 1
@@ -23,15 +23,19 @@ class Answers:
     certain: Array  # whether the layout leaves no doubt that the token is in that label and that the answer is whole
     source: Array  # the token at which that answer, or the box, starts
 
+    @cached_property
+    def codes(self) -> Array:
+        """Per token, its answer and whether that is certain, as one number for features."""
+        return self.of_token * 2 + self.certain
 
-def read_answers(
-    tokens: Tokens, sentences: Sentences, roles: Array, kinds: Array, lengths: Array, asserting: Array
-) -> Answers:
+
+def read_answers(layout: Layout, sentences: Sentences, kinds: Array, lengths: Array, asserting: Array) -> Answers:
     """``kinds`` and ``lengths`` are the matches of answer phrases; ``asserting`` flags words that affirm or deny."""
-    has_form = (tokens.marks == COLON) | (tokens.marks == QUESTION_MARK) | (kinds == TICKED) | (kinds == UNTICKED)
+    has_form = (
+        (layout.marks == Mark.COLON) | (layout.marks == Mark.QUESTION_MARK) | (kinds == TICKED) | (kinds == UNTICKED)
+    )
     chosen = np.flatnonzero(sentences.any(has_form))
-    layout = (tokens.shapes, tokens.gaps, tokens.marks, roles)
-    return Answers(*_read(sentences.bounds[chosen], sentences.bounds[chosen + 1], kinds, lengths, asserting, *layout))
+    return Answers(*_read(sentences.bounds[chosen], sentences.bounds[chosen + 1], kinds, lengths, asserting, layout))
 
 
 @inline
@@ -41,17 +45,17 @@ def _is_box(kinds: Array, token: int) -> bool:
 
 @jit
 def _read(
-    firsts: Array, stops: Array, kinds: Array, lengths: Array, asserting: Array,
-    shapes: Array, gaps: Array, marks: Array, roles: Array,
-) -> tuple[Array, Array, Array]:  # fmt: skip
+    firsts: Array, stops: Array, kinds: Array, lengths: Array, asserting: Array, layout: Layout
+) -> tuple[Array, Array, Array]:
+    _, _, shapes, gaps, marks, roles = layout
     count = len(kinds)
     answers, certain, sources = np.zeros(count, np.uint8), np.zeros(count, np.bool_), np.zeros(count, np.int32)
     for first, stop in zip(firsts, stops):  # noqa: B905
-        stop -= marks[stop - 1] == FULL_STOP
+        stop -= marks[stop - 1] == Mark.FULL_STOP
         label, label_is_whole, token = first, True, first
         while token < stop:
-            is_question = marks[token] == QUESTION_MARK
-            is_colon = marks[token] == COLON and not is_in_time(token, shapes, gaps)
+            is_question = marks[token] == Mark.QUESTION_MARK
+            is_colon = marks[token] == Mark.COLON and not is_in_time(layout, token)
             if not (is_question or is_colon or _is_box(kinds, token)):
                 token += 1
                 continue
@@ -73,12 +77,12 @@ def _read(
                 break
             if end == after:
                 answer, end, is_whole = _written_answer(after, stop, kinds, lengths, shapes, gaps, marks)
-            if answer == BLANK and end == stop < len(kinds) and gaps[stop] != NEW_NOTE and _is_box(kinds, stop):
+            if answer == BLANK and end == stop < len(kinds) and gaps[stop] != Gap.NEW_NOTE and _is_box(kinds, stop):
                 answer, is_whole = FREE_TEXT, False  # the options go on below
             start = max(label, token - (_LONGEST_QUESTION if is_question else _LONGEST_LABEL))
             answers[start:token], sources[start:token] = answer, source
             # "Any attempts?" and "She named these stressors:" can end a sentence without being empty items.
-            leads_in = after == stop and (is_question or (roles[label:token] & VERB).any())
+            leads_in = after == stop and (is_question or (roles[label:token] & Role.VERB.value).any())
             if is_whole and label_is_whole and not leads_in and not asserting[label:token].any():
                 certain[start if is_question else _last_label_start(start, token, shapes, marks, roles) : token] = True
             label, label_is_whole, token = end, answer != FREE_TEXT, end
@@ -95,10 +99,10 @@ def _written_answer(
     if kinds[token] not in (YES, NO, BLANK):
         return FREE_TEXT, token, False
     end = min(token + lengths[token], stop)
-    if end == stop or marks[end] in _CLOSING or gaps[end] >= WIDE or (kinds[token] == BLANK and marks[token] != 0):
+    if end == stop or marks[end] in _CLOSING or gaps[end] >= Gap.WIDE or (kinds[token] == BLANK and marks[token] != 0):
         return int(kinds[token]), end, True
-    next_is_label = shapes[end] != LOWER_CASE and end + 1 < stop and marks[end + 1] == COLON
-    return int(kinds[token]), end, next_is_label and shapes[end] == TITLE_CASE
+    next_is_label = shapes[end] != Shape.LOWER_CASE and end + 1 < stop and marks[end + 1] == Mark.COLON
+    return int(kinds[token]), end, next_is_label and shapes[end] == Shape.TITLE_CASE
 
 
 @jit
@@ -122,7 +126,7 @@ def _ticked_option(token: int, stop: int, kinds: Array, lengths: Array) -> tuple
 @jit
 def _has_box(token: int, stop: int, kinds: Array, marks: Array) -> bool:
     """Whether a box comes before the next label ends."""
-    while token < stop and marks[token] not in (COLON, QUESTION_MARK) and not _is_box(kinds, token):
+    while token < stop and marks[token] not in (Mark.COLON, Mark.QUESTION_MARK) and not _is_box(kinds, token):
         token += 1
     return token < stop and _is_box(kinds, token)
 
@@ -153,8 +157,8 @@ def _read_checklist(
     """Each box answers the item after it or, where a box ends the list, the item before it."""
     boxes_follow = _is_box(kinds, stop - 1)
     # With words on both sides of the boxes and no colon to mark a heading, either reading could be meant.
-    is_clear = boxes_follow or box == first or marks[box - 1] in (COLON, QUESTION_MARK)
-    if marks[box - 1] in (COLON, QUESTION_MARK) and box > first:
+    is_clear = boxes_follow or box == first or marks[box - 1] in (Mark.COLON, Mark.QUESTION_MARK)
+    if marks[box - 1] in (Mark.COLON, Mark.QUESTION_MARK) and box > first:
         first = box
     while not _is_box(kinds, box):
         box += 1
@@ -165,7 +169,7 @@ def _read_checklist(
             next_box += 1
         start, finish = (first, box) if boxes_follow else (end, next_box)
         answers[start:finish], sources[start:finish] = YES if kinds[box] == TICKED else NO, box
-        is_plain = not asserting[start:finish].any() and not (marks[start:finish] == COLON).any()
+        is_plain = not asserting[start:finish].any() and not (marks[start:finish] == Mark.COLON.value).any()
         certain[start:finish] = is_clear and is_plain and finish - start <= _LONGEST_LABEL
         first, box = end, max(next_box, box + 1)
 
@@ -174,7 +178,7 @@ def _read_checklist(
 def _last_label_start(first: int, colon: int, shapes: Array, marks: Array, roles: Array) -> int:
     """Where a label starts at the earliest: in "suicidal today, Appetite:" the first words are not part of it."""
     for token in range(colon - 1, first, -1):
-        after_plain_word = shapes[token - 1] == LOWER_CASE and not roles[token - 1] & NEEDS_MORE
-        if marks[token - 1] in (COMMA, SEMICOLON) or (shapes[token] == TITLE_CASE and after_plain_word):
+        after_plain_word = shapes[token - 1] == Shape.LOWER_CASE and not roles[token - 1] & Role.NEEDS_MORE
+        if marks[token - 1] in (Mark.COMMA, Mark.SEMICOLON) or (shapes[token] == Shape.TITLE_CASE and after_plain_word):
             return token
     return first

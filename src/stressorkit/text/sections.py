@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stressorkit.compiled import Array, jit
-from stressorkit.text.sentences import COLON, FULL_STOP, Sentences, is_in_time
-from stressorkit.text.tokens import LOWER_CASE, NEW_LINE, NEW_NOTE, PUNCTUATION, TITLE_CASE, UPPER_CASE, WIDE, Tokens
+from stressorkit.compiled import Array, inline, jit
+from stressorkit.text.layers import Layer
+from stressorkit.text.layout import Gap, Layout, Mark, Shape, is_in_time
+from stressorkit.text.sentences import Sentences
 
-_LONGEST_HEADING = 10
+NO_SECTION = 0  # the text before a note's first heading
+
+_LONGEST_HEADING = 10  # tokens
 _SHORTEST_CAPITALS = 6  # characters; a shorter label in capitals is a form item, such as SI:
 
 
 @dataclass(frozen=True)
 class Sections:
-    """Section 0 is the text before a note's first heading."""
+    """The sections of a batch. All arrays but the first have one entry per section."""
 
     of_token: Array
     heading_first: Array
@@ -22,60 +25,68 @@ class Sections:
     kinds: Array  # the kind of the rule that names the heading, or 0
 
 
-def find_sections(
-    tokens: Tokens, sentences: Sentences, heading_kinds: Array, heading_lengths: Array, answered: Array
-) -> Sections:
-    """``answered`` flags the labels of form items with a clear Yes or No."""
-    layout = (tokens.starts, tokens.shapes, tokens.gaps, tokens.marks)
-    of_token, first, stop = _find_headings(sentences.bounds, heading_lengths, answered, *layout)
-    kinds = np.zeros(len(first), heading_kinds.dtype)
-    kinds[1:] = heading_kinds[first[1:]] * (heading_lengths[first[1:]] == (stop - first)[1:])
+def find_sections(layout: Layout, sentences: Sentences, headings: Layer, answered: Array) -> Sections:
+    """``headings`` are the matches of known headings, and ``answered`` flags labels with a clear Yes or No."""
+    of_token, first, stop = _find_headings(layout, sentences.bounds, headings.lengths, answered)
+    kinds = np.zeros(len(first), headings.kinds.dtype)
+    is_known = headings.lengths[first[1:]] == (stop - first)[1:]
+    kinds[1:] = np.where(is_known, headings.kinds[first[1:]], 0)
     return Sections(of_token, first, stop, kinds)
 
 
 @jit
-def _find_headings(
-    bounds: Array, known_lengths: Array, answered: Array, starts: Array, shapes: Array, gaps: Array, marks: Array
-) -> tuple[Array, Array, Array]:
-    of_token = np.zeros(len(starts), np.int32)
-    firsts, stops, section = [0], [0], 0
+def _find_headings(layout: Layout, bounds: Array, known_lengths: Array, answered: Array) -> tuple[Array, Array, Array]:
+    of_token = np.zeros(len(layout.gaps), np.int32)
+    heading_firsts = [0]
+    heading_stops = [0]
+    section = NO_SECTION
     for sentence in range(len(bounds) - 1):
         first, stop = bounds[sentence], bounds[sentence + 1]
-        # "Family history: none" is itself an item of a form, and the next item is no part of it.
-        is_next_item = answered[first] and marks[first - 1] != FULL_STOP and _has_text_on_its_line(stops[section], gaps)
-        if gaps[first] == NEW_NOTE or (section and is_next_item and stops[section] + 1 < first):
-            section = 0
+        if layout.gaps[first] == Gap.NEW_NOTE:
+            section = NO_SECTION
+        elif answered[first] and _is_next_item(layout, first, heading_stops[section]):
+            section = NO_SECTION
         for token in range(first, stop):
-            end = token + known_lengths[token]
-            if end == stop:
-                is_heading = token == first
-            elif end > token and marks[end] == COLON:
-                is_heading = token == first or (shapes[token] == UPPER_CASE and shapes[token - 1] != UPPER_CASE)
-            else:
-                end = _unlisted_heading_end(first, stop, starts, shapes, gaps, marks) if token == first else token
-                is_heading = end > token
-            if is_heading:
-                firsts.append(token)
-                stops.append(end)
-                section = len(firsts) - 1
+            if token == first or known_lengths[token]:
+                end = _heading_end(layout, token, token + known_lengths[token], first, stop)
+                if end > token:
+                    heading_firsts.append(token)
+                    heading_stops.append(end)
+                    section = len(heading_firsts) - 1
             of_token[token] = section
-    return of_token, np.array(firsts), np.array(stops)
+    return of_token, np.array(heading_firsts), np.array(heading_stops)
+
+
+@inline
+def _is_next_item(layout: Layout, item: int, heading_colon: int) -> bool:
+    """A heading such as "Family history: none" is itself an item of a form, and the next item is no part of it."""
+    answer = heading_colon + 1
+    has_answer_on_its_line = answer < item and layout.gaps[answer] < Gap.WIDE
+    return has_answer_on_its_line and layout.marks[item - 1] != Mark.FULL_STOP
 
 
 @jit
-def _has_text_on_its_line(colon: int, gaps: Array) -> bool:
-    return colon + 1 < len(gaps) and gaps[colon + 1] < WIDE
+def _heading_end(layout: Layout, token: int, known_end: int, first: int, stop: int) -> int:
+    """Where the heading ends that starts at a token of the sentence from ``first`` to ``stop``; else the token."""
+    if known_end == stop:
+        return known_end if token == first else token
+    if known_end > token and layout.marks[known_end] == Mark.COLON:
+        starts_capitals = layout.shapes[token] == Shape.UPPER_CASE and layout.shapes[token - 1] != Shape.UPPER_CASE
+        return known_end if token == first or starts_capitals else token
+    return _unlisted_heading_end(layout, first, stop) if token == first else token
 
 
-@jit
-def _unlisted_heading_end(first: int, stop: int, starts: Array, shapes: Array, gaps: Array, marks: Array) -> int:
+@inline
+def _unlisted_heading_end(layout: Layout, first: int, stop: int) -> int:
     """Where a label ends that is in capitals or closes its line; ``first`` if the sentence has none."""
+    if layout.shapes[first] == Shape.PUNCTUATION:
+        return first
     in_capitals = True
     for token in range(first, min(stop, first + _LONGEST_HEADING + 1)):
-        if marks[token] == COLON and shapes[first] != PUNCTUATION and not is_in_time(token, shapes, gaps):
-            closes_line = token + 1 == stop or gaps[token + 1] >= NEW_LINE
-            if closes_line or (in_capitals and starts[token] - starts[first] >= _SHORTEST_CAPITALS):
-                return token
-            break
-        in_capitals &= shapes[token] not in (LOWER_CASE, TITLE_CASE)
+        if layout.marks[token] == Mark.COLON and not is_in_time(layout, token):
+            closes_line = token + 1 == stop or layout.gaps[token + 1] >= Gap.NEW_LINE
+            is_long = layout.starts[token] - layout.starts[first] >= _SHORTEST_CAPITALS
+            return token if closes_line or (in_capitals and is_long) else first
+        if layout.shapes[token] in (Shape.LOWER_CASE, Shape.TITLE_CASE):
+            in_capitals = False
     return first

@@ -5,31 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from stressorkit.compiled import Array, inline, jit
-from stressorkit.text.tokens import (
-    BLANK_LINE,
-    JOINED,
-    LOWER_CASE,
-    NEW_LINE,
-    NEW_NOTE,
-    NUMBER,
-    PUNCTUATION,
-    SPACED,
-    TITLE_CASE,
-    UPPER_CASE,
-    WIDE,
-    Tokens,
-)
-from stressorkit.text.words import ABBREVIATION, ANSWER_WORD, NEEDS_MORE
+from stressorkit.text.layout import Gap, Layout, Mark, Role, Shape, has_role, is_in_time
+from stressorkit.text.tokens import Tokens
 
 LONGEST_SENTENCE = 120  # tokens; text that never ends a sentence is cut, which keeps all later work linear
-COLON, QUESTION_MARK, COMMA, SEMICOLON, FULL_STOP, SLASH, HYPHEN = (ord(mark) for mark in ":?,;./-")
 
-_EXCLAMATION_MARK, _OPEN_ROUND, _CLOSE_ROUND = (ord(mark) for mark in "!()")
 _CLOSERS = tuple(map(ord, "\"')]"))
 _BULLETS = tuple(map(ord, "-*•·#>+◦▪●○"))
 _BOXES = tuple(map(ord, "[☐☒☑□■❏✓✔"))
 _TRAILING = tuple(map(ord, ".,;:!?"))
-_LONGEST_LABEL, _LONGEST_QUESTION = 12, 40
+_FINAL_MARKS = (*map(ord, ".!?"), *_CLOSERS)
+_CONTINUING = tuple(map(ord, ",;/("))
+_LONGEST_LABEL = 12  # tokens
+_LONGEST_QUESTION = 40
 _SHORT_LINE = 45  # characters; a line that wrapping cut is longer
 
 
@@ -47,125 +35,168 @@ class Sentences:
         found[self.of_token[flags]] = True
         return found
 
+    def first_of(self, tokens: Array) -> Array:
+        """The first token of each token's sentence."""
+        return self.bounds[self.of_token[tokens]]
 
-def split_sentences(tokens: Tokens, roles: Array) -> Sentences:
-    gaps = _without_padding(tokens)
-    opens = _find_openings(tokens.starts, tokens.ends, tokens.shapes, gaps, tokens.marks, roles)
-    return Sentences(np.append(np.flatnonzero(opens), len(tokens)), np.cumsum(opens, dtype=np.int32) - np.int32(1))
+    def stop_of(self, tokens: Array) -> Array:
+        """The token after the last of each token's sentence."""
+        return self.bounds[self.of_token[tokens] + 1]
 
 
-def _without_padding(tokens: Tokens) -> Array:
-    """The gaps; in a note with no single space at all, a wide one is no sign of a flattened line end."""
-    has_single_space = np.zeros(len(tokens.note_starts), np.bool_)
-    has_single_space[tokens.notes[tokens.gaps == SPACED]] = True
-    return tokens.gaps - ((tokens.gaps == WIDE) & ~has_single_space[tokens.notes])
+def split_sentences(tokens: Tokens, layout: Layout) -> Sentences:
+    """Find the sentences. A form's label and its answer stay in one."""
+    opens = _find_openings(layout._replace(gaps=_gaps_without_padding(tokens)))
+    bounds = np.append(np.flatnonzero(opens), len(tokens))
+    return Sentences(bounds, np.cumsum(opens, dtype=np.int32) - np.int32(1))
+
+
+def _gaps_without_padding(tokens: Tokens) -> Array:
+    """In a note with no single space at all, a wide gap is no sign of a flattened line end."""
+    has_single_space = np.zeros(tokens.note_count, np.bool_)
+    has_single_space[tokens.notes[tokens.gaps == Gap.SPACED]] = True
+    wide = np.flatnonzero(tokens.gaps == Gap.WIDE)
+    gaps = tokens.gaps.copy()
+    gaps[wide[~has_single_space[tokens.notes[wide]]]] = Gap.SPACED
+    return gaps
 
 
 @jit
-def _find_openings(starts: Array, ends: Array, shapes: Array, gaps: Array, marks: Array, roles: Array) -> Array:
-    opens = np.zeros(len(starts), np.bool_)
-    first, line = 0, 0
-    for token in range(len(starts)):
-        if gaps[token] == NEW_NOTE or token - first >= LONGEST_SENTENCE:
+def _find_openings(layout: Layout) -> Array:
+    """Flag the tokens that open a sentence."""
+    gaps = layout.gaps
+    marks = layout.marks
+    opens = np.zeros(len(gaps), np.bool_)
+    sentence_start = 0
+    line_start = 0
+    for token in range(len(gaps)):
+        if gaps[token] == Gap.NEW_NOTE or token - sentence_start >= LONGEST_SENTENCE:
             opens[token] = True
-        elif marks[token - 1] and _follows_full_stop(token, first, ends, starts, shapes, gaps, marks, roles):
+        elif marks[token - 1] in _FINAL_MARKS and _follows_sentence_end(layout, token, sentence_start):
             opens[token] = True
-        elif gaps[token] >= WIDE:
-            is_short = ends[token - 1] - starts[line] < _SHORT_LINE
-            opens[token] = _opens_line(token, line, is_short, shapes, gaps, marks, roles)
+        elif gaps[token] >= Gap.WIDE:
+            opens[token] = _opens_line(layout, token, line_start)
         if opens[token]:
-            first = token
-        if gaps[token] >= NEW_LINE or (gaps[token] == WIDE and opens[token] and marks[token - 1] != FULL_STOP):
-            line = token
+            sentence_start = token
+        is_flattened_line = gaps[token] == Gap.WIDE and opens[token] and marks[token - 1] != Mark.FULL_STOP
+        if gaps[token] >= Gap.NEW_LINE or is_flattened_line:
+            line_start = token
     return opens
 
 
 @inline
-def _follows_full_stop(
-    token: int, first: int, ends: Array, starts: Array, shapes: Array, gaps: Array, marks: Array, roles: Array
-) -> bool:
-    if marks[token] in _TRAILING or (marks[token] in _CLOSERS and gaps[token] == JOINED):
+def _is_attached_closer(layout: Layout, token: int) -> bool:
+    return layout.marks[token] in _CLOSERS and layout.gaps[token] == Gap.JOINED
+
+
+@jit
+def _follows_sentence_end(layout: Layout, token: int, sentence_start: int) -> bool:
+    if layout.marks[token] in _TRAILING or _is_attached_closer(layout, token):
         return False
-    stop = token - 1
-    if marks[stop] in _CLOSERS and gaps[stop] == JOINED:
-        stop -= 1
-    if stop <= first:
+    is_quoted = _is_attached_closer(layout, token - 1)
+    end = token - 2 if is_quoted else token - 1
+    if end <= sentence_start:
         return False
-    if marks[stop] != FULL_STOP:  # a bare question mark is followed by its answer
-        return marks[stop] == _EXCLAMATION_MARK or (marks[stop] == QUESTION_MARK and stop < token - 1)
-    word = stop - 1
-    if roles[word] & ABBREVIATION or (shapes[word] == NUMBER and word == first):
+    if layout.marks[end] == Mark.QUESTION_MARK:
+        return is_quoted  # a bare question is followed by its answer
+    if layout.marks[end] != Mark.FULL_STOP:
+        return layout.marks[end] == Mark.EXCLAMATION_MARK
+
+    word = end - 1
+    is_list_number = layout.shapes[word] == Shape.NUMBER and word == sentence_start
+    if is_list_number or has_role(layout, word, Role.ABBREVIATION):
         return False
-    if ends[word] - starts[word] == 1 and shapes[word] < NUMBER:  # an initial, or part of b.i.d.
-        return gaps[token] != JOINED and shapes[token] in (TITLE_CASE, UPPER_CASE)
+    is_letter = layout.ends[word] - layout.starts[word] == 1 and layout.shapes[word] < Shape.NUMBER
+    if is_letter:  # an initial, or part of b.i.d.
+        return layout.gaps[token] != Gap.JOINED and layout.shapes[token] in (Shape.TITLE_CASE, Shape.UPPER_CASE)
     return True
 
 
 @jit
-def _opens_line(
-    token: int, line: int, after_short_line: bool, shapes: Array, gaps: Array, marks: Array, roles: Array
-) -> bool:
+def _opens_line(layout: Layout, token: int, line_start: int) -> bool:
     """Whether what follows a line end or a wide gap is new, rather than the rest of a wrapped line or an answer."""
-    previous = marks[token - 1]
-    if _opens_item(token, shapes, gaps, marks):
-        if marks[token] in _BULLETS or shapes[token] == NUMBER:
-            return not _is_answer(token + 1, gaps, marks, roles)
-        after_box = token + 1 + (marks[token + 1] in _CLOSERS) + 2 * (marks[token + 2] in _CLOSERS)
-        return gaps[token] >= NEW_LINE and not _is_answer(after_box, gaps, marks, roles)
-    if previous in (COMMA, SEMICOLON, SLASH, _OPEN_ROUND) or marks[token] in _TRAILING:
-        return gaps[token] == BLANK_LINE
-    after_title = previous == FULL_STOP and gaps[token - 1] == JOINED and roles[token - 2] & ABBREVIATION
-    is_cut_short = roles[token - 1] & NEEDS_MORE or after_title
-    if not is_cut_short and (shapes[token] != LOWER_CASE or after_short_line) and _is_label(token, shapes, gaps, marks):
+    if _is_item_marker(layout, token):
+        return _opens_item(layout, token)
+    gap = layout.gaps[token]
+    shape = layout.shapes[token]
+    last_mark = layout.marks[token - 1]
+    if last_mark in _CONTINUING or layout.marks[token] in _TRAILING:
+        return gap == Gap.BLANK_LINE
+
+    is_cut_short = _needs_more(layout, token - 1)
+    after_short_line = layout.ends[token - 1] - layout.starts[line_start] < _SHORT_LINE
+    may_be_label = not is_cut_short and (shape != Shape.LOWER_CASE or after_short_line)
+    if may_be_label and _starts_label(layout, token):
         return True
-    if previous in (COLON, QUESTION_MARK) or _is_answer(token, gaps, marks, roles):
+    if last_mark in (Mark.COLON, Mark.QUESTION_MARK) or _is_lone_answer(layout, token):
         return False
-    if gaps[token] == BLANK_LINE:
-        return not (is_cut_short and shapes[token] == LOWER_CASE)
-    if is_cut_short or previous in (HYPHEN, FULL_STOP) or previous in _BOXES:
+    if gap == Gap.BLANK_LINE:
+        return not (is_cut_short and shape == Shape.LOWER_CASE)
+    if is_cut_short or last_mark in (Mark.HYPHEN, Mark.FULL_STOP) or last_mark in _BOXES:
         return False
-    if gaps[token] == WIDE:
-        return shapes[token] == TITLE_CASE and previous not in _CLOSERS
-    if shapes[token] == LOWER_CASE:  # a new item only in a list that is typed so, or in shorthand
-        ends_in_abbreviation = shapes[token - 1] == UPPER_CASE and not roles[token - 1]
-        return after_short_line and (shapes[line] == LOWER_CASE or ends_in_abbreviation)
-    return shapes[token] == TITLE_CASE or after_short_line
+    if gap == Gap.WIDE:
+        return shape == Shape.TITLE_CASE and last_mark not in _CLOSERS
+    if shape == Shape.LOWER_CASE:  # a new item only in a list that is typed so, or in shorthand
+        in_lower_case_list = layout.shapes[line_start] == Shape.LOWER_CASE
+        after_acronym = layout.shapes[token - 1] == Shape.UPPER_CASE and not layout.roles[token - 1]
+        return after_short_line and (in_lower_case_list or after_acronym)
+    return shape == Shape.TITLE_CASE or after_short_line
 
 
 @inline
-def _opens_item(token: int, shapes: Array, gaps: Array, marks: Array) -> bool:
-    """A bullet, a box or a list number."""
-    if token + 2 >= len(marks) or NEW_NOTE in (gaps[token + 1], gaps[token + 2]):
+def _needs_more(layout: Layout, last: int) -> bool:
+    """Whether a line that ends in this token, as in "the" or "Dr.", must go on."""
+    is_attached_stop = layout.marks[last] == Mark.FULL_STOP and layout.gaps[last] == Gap.JOINED
+    ends_in_title = is_attached_stop and has_role(layout, last - 1, Role.ABBREVIATION)
+    return ends_in_title or has_role(layout, last, Role.NEEDS_MORE)
+
+
+@inline
+def _is_item_marker(layout: Layout, token: int) -> bool:
+    """Whether a bullet, a box or a list number starts here."""
+    marks = layout.marks
+    gaps = layout.gaps
+    if token + 2 >= len(marks) or gaps[token + 1] == Gap.NEW_NOTE or gaps[token + 2] == Gap.NEW_NOTE:
         return False
-    if shapes[token] == NUMBER:
-        return marks[token + 1] in (FULL_STOP, _CLOSE_ROUND) and SPACED <= gaps[token + 2] <= WIDE
-    if marks[token] == _OPEN_ROUND:
-        return _CLOSE_ROUND in (marks[token + 1], marks[token + 2]) and gaps[token] >= NEW_LINE
+    if layout.shapes[token] == Shape.NUMBER:
+        return marks[token + 1] in (Mark.FULL_STOP, Mark.CLOSE_BRACKET) and Gap.SPACED <= gaps[token + 2] <= Gap.WIDE
+    if marks[token] == Mark.OPEN_BRACKET:
+        closes_soon = marks[token + 1] == Mark.CLOSE_BRACKET or marks[token + 2] == Mark.CLOSE_BRACKET
+        return closes_soon and gaps[token] >= Gap.NEW_LINE
     return marks[token] in _BULLETS or marks[token] in _BOXES
 
 
 @inline
-def _is_answer(token: int, gaps: Array, marks: Array, roles: Array) -> bool:
-    """Whether the token is a lone Yes or No."""
-    if token >= len(marks) or gaps[token] == NEW_NOTE or not roles[token] & ANSWER_WORD:
+def _opens_item(layout: Layout, marker: int) -> bool:
+    """Whether a marker starts an item of its own. One before a lone Yes or No belongs to the question above."""
+    after = marker + 1
+    if layout.marks[marker] in _BULLETS or layout.shapes[marker] == Shape.NUMBER:
+        return not _is_lone_answer(layout, after)
+    if layout.marks[marker + 1] in _CLOSERS:  # [ ]
+        after += 1
+    if layout.marks[marker + 2] in _CLOSERS:  # [x]
+        after += 2
+    return layout.gaps[marker] >= Gap.NEW_LINE and not _is_lone_answer(layout, after)
+
+
+@inline
+def _is_lone_answer(layout: Layout, token: int) -> bool:
+    """Whether the token is a Yes or No with no word after it."""
+    count = len(layout.marks)
+    if token >= count or layout.gaps[token] == Gap.NEW_NOTE or not has_role(layout, token, Role.ANSWER):
         return False
-    return token + 1 == len(marks) or gaps[token + 1] >= WIDE or marks[token + 1] != 0
+    return token + 1 == count or layout.gaps[token + 1] >= Gap.WIDE or layout.marks[token + 1] != Mark.NONE
 
 
 @inline
-def _is_label(token: int, shapes: Array, gaps: Array, marks: Array) -> bool:
+def _starts_label(layout: Layout, token: int) -> bool:
     """Whether a colon or a question mark ends the words that start here, on the same line."""
-    for index in range(token + 1, min(token + _LONGEST_QUESTION, len(marks))):
-        if gaps[index] >= WIDE or marks[index] == FULL_STOP:
+    for index in range(token + 1, min(token + _LONGEST_QUESTION, len(layout.marks))):
+        mark = layout.marks[index]
+        if layout.gaps[index] >= Gap.WIDE or mark == Mark.FULL_STOP:
             break
-        if marks[index] == QUESTION_MARK:
-            return shapes[token] != PUNCTUATION
-        if marks[index] == COLON:
-            return index - token <= _LONGEST_LABEL and not is_in_time(index, shapes, gaps)
+        if mark == Mark.QUESTION_MARK:
+            return layout.shapes[token] != Shape.PUNCTUATION
+        if mark == Mark.COLON:
+            return index - token <= _LONGEST_LABEL and not is_in_time(layout, index)
     return False
-
-
-@inline
-def is_in_time(colon: int, shapes: Array, gaps: Array) -> bool:
-    """Whether a colon is that of 10:30 or 1:1."""
-    return colon + 1 < len(gaps) and gaps[colon + 1] == JOINED and shapes[colon - 1] == shapes[colon + 1] == NUMBER

@@ -7,7 +7,8 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.keys import NO_KEY, KeyMap, string_keys
 
-_SHORTEST_KEYWORD, _LONGEST_KEYWORD = 7, 20
+_SHORTEST_KEYWORD = 7  # letters
+_LONGEST_KEYWORD = 20
 _CONFUSED = {"a": "ei", "e": "ai", "i": "aey", "o": "au", "u": "o", "y": "i", "c": "s", "s": "cz"}
 
 
@@ -23,6 +24,8 @@ def _slips(word: str) -> Iterator[str]:
 
 
 class Speller:
+    """Knows every slip of the keywords. ``known_words`` are the keys of real words, which are never mended."""
+
     def __init__(self, keywords: Iterable[str], known_words: Array) -> None:
         words = sorted(w for w in keywords if _SHORTEST_KEYWORD <= len(w) <= _LONGEST_KEYWORD and w.isalpha())
         slips = [list(_slips(word)) for word in words]
@@ -32,5 +35,6 @@ class Speller:
         self._meant = KeyMap(np.concatenate([misspelt, known_words]), np.concatenate([meant, known_words]))
 
     def correct(self, keys: Array) -> Array:
+        """The key of the word that was meant by each word."""
         meant = self._meant[keys]
         return np.where(meant == NO_KEY, keys, meant)

@@ -1,24 +1,26 @@
-"""Splitting a batch of notes into tokens."""
+"""Splitting a batch of notes into tokens.
+
+Every mark is a token of its own, since notes often omit spaces. English clitics are split off as spaCy splits them
+("does", "n't"), and a test holds the two tokenizers together.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from stressorkit.compiled import Array, inline, jit
 from stressorkit.keys import code_points, slice_keys
-from stressorkit.text.characters import APOSTROPHE, DIGIT, DOT, LINE_END, LOWER, UPPER, classify
-from stressorkit.text.chunks import CLITICS, split_chunk
+from stressorkit.text.characters import Characters, Kind, classify
+from stressorkit.text.layout import Gap, Layout, Shape
 
-# What lies before a token.
-JOINED, SPACED, WIDE, NEW_LINE, BLANK_LINE, NEW_NOTE = range(6)
-# A token's shape. Those up to NUMBER are words.
-LOWER_CASE, TITLE_CASE, UPPER_CASE, MIXED_CASE, WITH_DIGITS, NUMBER, PUNCTUATION = range(7)
-
-_LONGEST_CHUNK = 64  # spaCy takes quadratic time on a chunk, and no contraction is this long
-_CARRIAGE_RETURN, _LINE_FEED, _TAB = (ord(character) for character in "\r\n\t")
-# Per clitic: the letters before its apostrophe, its length, and its code points.
-_CLITICS = np.array([[one.index("'"), len(one), *map(ord, one.ljust(3))] for one in CLITICS])
+CLITICS = ("'s", "n't", "'m", "'re", "'ve", "'d", "'ed", "'ll")
+_CLITIC_LENGTHS = np.array([len(clitic) for clitic in CLITICS])
+_CLITIC_CODES = np.array([code_points(clitic.ljust(_CLITIC_LENGTHS.max())) for clitic in CLITICS])
+_CARRIAGE_RETURN = ord("\r")
+_LINE_FEED = ord("\n")
+_TAB = ord("\t")
 
 
 @dataclass(frozen=True)
@@ -28,127 +30,178 @@ class Tokens:
     text: str
     lower: Array  # the text's code points in lower case
     note_starts: Array
+    keys: Array  # of each token's lower-case form
     starts: Array
     ends: Array
-    keys: Array  # of the lower-case form
     shapes: Array
     gaps: Array
-    marks: Array  # the code point of a punctuation token, else 0
-    notes: Array
+    marks: Array
+    notes: Array  # the index of each token's note
 
     def __len__(self) -> int:
         return len(self.starts)
 
+    @property
+    def note_count(self) -> int:
+        """How many notes the batch has, empty ones included."""
+        return len(self.note_starts) - 1
+
+    def layout(self, roles: Array) -> Layout:
+        """The arrays that compiled loops read, with the role of each token's word."""
+        return Layout(self.starts, self.ends, self.shapes, self.gaps, self.marks, roles)
+
+    def starts_in_note(self, tokens: Array) -> Array:
+        """Each token's offset in its own note."""
+        return self.starts[tokens] - self.note_starts[self.notes[tokens]]
+
+    def ends_in_note(self, tokens: Array) -> Array:
+        """The offset in its own note at which each token ends."""
+        return self.ends[tokens] - self.note_starts[self.notes[tokens]]
+
     def slices(self, first: Array, stop: Array) -> list[str]:
         """The text of each run of tokens."""
         text = self.text
-        return [text[a:b] for a, b in zip(self.starts[first].tolist(), self.ends[stop - 1].tolist(), strict=True)]
+        bounds = zip(self.starts[first].tolist(), self.ends[stop - 1].tolist(), strict=True)
+        return [text[start:end] for start, end in bounds]
 
     def words(self, first: int, stop: int) -> list[str]:
         """The lower-case form of each token of one run."""
         base = self.starts[first]
-        text = _decode(self.lower[base : self.ends[stop - 1]])
+        text = self.lower[base : self.ends[stop - 1]].tobytes().decode("utf-32-le", "replace")
         bounds = zip((self.starts[first:stop] - base).tolist(), (self.ends[first:stop] - base).tolist(), strict=True)
         return [text[start:end] for start, end in bounds]
 
 
+class _Columns(NamedTuple):
+    starts: Array
+    ends: Array
+    shapes: Array
+    gaps: Array
+    marks: Array
+    notes: Array
+
+
 def tokenize(notes: Sequence[str]) -> Tokens:
+    """Split the notes into one run of tokens. No token spans two notes."""
     text = "\n".join([*notes, ""])
     note_starts = np.cumsum([0, *(len(note) + 1 for note in notes)])
-    kinds, lower = classify(code_points(text))
-    cuts, hard_chunks = _cut_plain_chunks(kinds, lower)
-    cuts[[start + cut for start, end in hard_chunks.tolist() for cut in split_chunk(_decode(lower[start:end]))]] = True
-    starts, ends, shapes, gaps, marks, note_of = _read_tokens(kinds, lower, cuts, note_starts)
-    return Tokens(text, lower, note_starts, starts, ends, slice_keys(lower, starts, ends), shapes, gaps, marks, note_of)
-
-
-def _decode(codes: Array) -> str:
-    return codes.tobytes().decode("utf-32-le", "replace")
+    characters = classify(code_points(text))
+    columns = _describe_tokens(characters, _find_cuts(characters), note_starts)
+    keys = slice_keys(characters.lower, columns.starts, columns.ends)
+    return Tokens(text, characters.lower, note_starts, keys, *columns)
 
 
 @inline
-def _is_word(kind: int) -> bool:
-    return LOWER <= kind <= DIGIT
+def _is_alphanumeric(kind: int) -> bool:
+    return Kind.LOWER <= kind <= Kind.DIGIT
+
+
+@inline
+def _is_space(kind: int) -> bool:
+    return kind <= Kind.LINE_END
 
 
 @jit
-def _final_clitic(kinds: Array, lower: Array, apostrophe: int) -> int:
-    """Where the clitic around an apostrophe starts, if one ends the chunk; else -1."""
-    for row in range(len(_CLITICS)):
-        clitic = _CLITICS[row]
-        start = apostrophe - clitic[0]
-        end = start + clitic[1]
-        if end < len(kinds) and kinds[end] <= LINE_END and (lower[start:end] == clitic[2 : 2 + clitic[1]]).all():
-            return start
-    return -1
-
-
-@jit
-def _cut_plain_chunks(kinds: Array, lower: Array) -> tuple[Array, Array]:
-    """Mark where tokens start, and list the whitespace-delimited chunks that are left to spaCy."""
+def _find_cuts(characters: Characters) -> Array:
+    """Flag the characters at which a token starts."""
+    kinds = characters.kinds
     cuts = np.zeros(len(kinds), np.bool_)
-    hard = np.empty((len(kinds) // 3 + 1, 2), np.int64)
-    count, start, is_hard, in_word = 0, 0, False, False
+    in_word = False
+    has_apostrophe = False  # since the last white space
     for index, kind in enumerate(kinds):
-        if _is_word(kind):
-            cuts[index], in_word = not in_word, True
-        elif kind <= LINE_END:
-            if is_hard and index - start <= _LONGEST_CHUNK:
-                cuts[start:index] = False
-                hard[count, 0], hard[count, 1] = start, index
-                count += 1
-            start, is_hard, in_word = index + 1, False, False
-        elif kind == APOSTROPHE and in_word:
-            clitic = _final_clitic(kinds, lower, index)
-            cuts[index if clitic < 0 else clitic] = True
-            is_hard |= clitic < 0
-        elif not (kind == DOT and kinds[index - 1] == DIGIT and kinds[index + 1] == DIGIT):
-            cuts[index], in_word = True, False
-    return cuts, hard[:count]
+        if _is_alphanumeric(kind):
+            cuts[index] = not in_word
+            in_word = True
+        elif _is_space(kind):
+            if has_apostrophe:
+                _cut_clitics(characters, index, cuts)
+            in_word = False
+            has_apostrophe = False
+        elif kind == Kind.APOSTROPHE and in_word:
+            has_apostrophe = True
+        else:
+            is_decimal_point = kind == Kind.DOT and kinds[index - 1] == Kind.DIGIT and kinds[index + 1] == Kind.DIGIT
+            if not is_decimal_point:
+                cuts[index] = True
+                in_word = False
+    return cuts
+
+
+@jit
+def _cut_clitics(characters: Characters, end: int, cuts: Array) -> None:
+    """Peel marks and clitics off the text before a space. Any other apostrophe, as in O'Brien, stays in its word."""
+    while end > 0 and not _is_space(characters.kinds[end - 1]):
+        length = _final_clitic_length(characters, end) if _is_alphanumeric(characters.kinds[end - 1]) else 1
+        if not length:
+            return
+        end -= length
+        cuts[end] = True
+
+
+@jit
+def _final_clitic_length(characters: Characters, end: int) -> int:
+    for clitic, length in enumerate(_CLITIC_LENGTHS):
+        start = end - length
+        follows_word = start > 0 and _is_alphanumeric(characters.kinds[start - 1])
+        if follows_word and np.array_equal(characters.lower[start:end], _CLITIC_CODES[clitic, :length]):
+            return length
+    return 0
 
 
 @inline
-def _gap(kinds: Array, lower: Array, start: int, end: int) -> int:
-    line_ends, width = 0, 0
+def _gap_between(kinds: Array, lower: Array, start: int, end: int) -> int:
+    line_ends = 0
+    width = 0
     for index in range(start, end):
-        if kinds[index] != LINE_END:
+        if kinds[index] != Kind.LINE_END:
             width += 2 if lower[index] == _TAB else 1
         elif not (lower[index] == _CARRIAGE_RETURN and lower[index + 1] == _LINE_FEED):
             line_ends += 1
-    return WIDE + min(line_ends, 2) if line_ends else min(width, WIDE)
+    if line_ends:
+        return Gap.NEW_LINE if line_ends == 1 else Gap.BLANK_LINE
+    if width:
+        return Gap.SPACED if width == 1 else Gap.WIDE
+    return Gap.JOINED
 
 
 @inline
-def _shape(kinds: Array, start: int, end: int) -> int:
-    lower, upper, digits = 0, 0, 0
+def _shape_of(kinds: Array, start: int, end: int) -> int:
+    small = capitals = digits = 0
     for index in range(start, end):
-        lower += kinds[index] == LOWER
-        upper += kinds[index] == UPPER
-        digits += kinds[index] == DIGIT
+        small += kinds[index] == Kind.LOWER
+        capitals += kinds[index] == Kind.UPPER
+        digits += kinds[index] == Kind.DIGIT
     if digits:
-        return WITH_DIGITS if lower + upper else NUMBER
-    if not upper:
-        return LOWER_CASE if lower else PUNCTUATION
-    if not lower:
-        return UPPER_CASE
-    return TITLE_CASE if upper == 1 and kinds[start] == UPPER else MIXED_CASE
+        return Shape.WITH_DIGITS if small + capitals else Shape.NUMBER
+    if not capitals:
+        return Shape.LOWER_CASE if small else Shape.PUNCTUATION
+    if not small:
+        return Shape.UPPER_CASE
+    return Shape.TITLE_CASE if capitals == 1 and kinds[start] == Kind.UPPER else Shape.MIXED_CASE
 
 
 @jit
-def _read_tokens(kinds: Array, lower: Array, cuts: Array, note_starts: Array) -> tuple[Array, ...]:
+def _describe_tokens(characters: Characters, cuts: Array, note_starts: Array) -> _Columns:
+    kinds, lower = characters
     starts: Array = np.flatnonzero(cuts)
-    count = len(starts)
-    ends, marks, notes = np.empty(count, np.int64), np.zeros(count, np.uint32), np.empty(count, np.int32)
-    shapes, gaps = np.empty(count, np.uint8), np.empty(count, np.uint8)
-    note, end = -1, 0
+    ends = np.empty(len(starts), np.int64)
+    shapes = np.empty(len(starts), np.uint8)
+    gaps = np.empty(len(starts), np.uint8)
+    marks = np.zeros(len(starts), np.uint32)
+    notes = np.empty(len(starts), np.int32)
+    note = -1
+    end = 0
     for token, start in enumerate(starts):
-        gaps[token] = _gap(kinds, lower, end, start)
+        gaps[token] = _gap_between(kinds, lower, end, start)
         while start >= note_starts[note + 1]:
-            note, gaps[token] = note + 1, NEW_NOTE
+            note += 1
+            gaps[token] = Gap.NEW_NOTE
         end = start + 1
-        while kinds[end] > LINE_END and not cuts[end]:
+        while not (_is_space(kinds[end]) or cuts[end]):
             end += 1
-        ends[token], shapes[token], notes[token] = end, _shape(kinds, start, end), note
-        if shapes[token] == PUNCTUATION:
+        ends[token] = end
+        notes[token] = note
+        shapes[token] = _shape_of(kinds, start, end)
+        if shapes[token] == Shape.PUNCTUATION:
             marks[token] = lower[start]
-    return starts, ends, shapes, gaps, marks, notes
+    return _Columns(starts, ends, shapes, gaps, marks, notes)

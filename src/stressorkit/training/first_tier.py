@@ -5,40 +5,41 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stressorkit.formats.rules import RuleFile
+from stressorkit.components.crf.training import fit_crf
+from stressorkit.components.details.training import fit_details
+from stressorkit.components.examples import Example, examples_of
+from stressorkit.components.labels.training import fit_labeller
+from stressorkit.components.links.training import fit_linker
 from stressorkit.mention import LabelledNote
-from stressorkit.model import Model, language_of, note_keys
+from stressorkit.model import Model, note_keys
 from stressorkit.progress import Progress, quiet
-from stressorkit.recognize.crf import TAGGED
-from stressorkit.recognize.vectors import SignVectors
 from stressorkit.settings import KNOWLEDGE, Settings
 from stressorkit.training.augment import augmented
-from stressorkit.training.classifiers import fit_classifiers
-from stressorkit.training.crf import CrfTrainer
-from stressorkit.training.examples import Example, examples_of
+from stressorkit.training.sources import Knowledge
 from stressorkit.training.terms import gazetteer
 
 _GAZETTEER_FOLDS = 10
 
 
 def fit_first_tier(
-    notes: Sequence[LabelledNote],
-    rule_files: list[RuleFile],
-    vectors: SignVectors | None,
-    settings: Settings,
-    progress: Progress = quiet,
+    notes: Sequence[LabelledNote], knowledge: Knowledge, settings: Settings, progress: Progress = quiet
 ) -> Model:
+    """A model with every learned component but the encoder, and with scores that are not yet calibrated."""
     progress("Reading the notes")
-    examples = list(training_examples(notes, rule_files, vectors, settings))
-    trainer = CrfTrainer(examples, settings, vectors)
-    crf = trainer.fold({category: trainer.fit(category, progress) for category in TAGGED})
+    examples = list(training_examples(notes, knowledge, settings))
+    crf = fit_crf(examples, settings, progress)
     progress("Fitting the classifiers")
+    if _has_gazetteer(settings):
+        knowledge = knowledge.with_rules(gazetteer(notes))
     return Model(
+        schema=knowledge.schema,
         settings=settings,
-        rule_files=[gazetteer(notes), *rule_files] if _has_gazetteer(settings) else rule_files,
+        rule_files=knowledge.rule_files,
+        vectors=knowledge.vectors,
         crf=crf,
-        classifiers=fit_classifiers(examples, vectors),
-        vectors=vectors,
+        labeller=fit_labeller(examples),
+        details=fit_details(examples, knowledge.schema),
+        linker=fit_linker(examples, knowledge.schema),
         trained_on=np.unique(note_keys(notes)),
     )
 
@@ -47,14 +48,13 @@ def _has_gazetteer(settings: Settings) -> bool:
     return settings.gazetteer and KNOWLEDGE in settings.stages
 
 
-def training_examples(
-    notes: Sequence[LabelledNote], rule_files: list[RuleFile], vectors: SignVectors | None, settings: Settings
-) -> Iterator[Example]:
+def training_examples(notes: Sequence[LabelledNote], knowledge: Knowledge, settings: Settings) -> Iterator[Example]:
+    """The notes, of which a share is augmented, as the model's rules read them."""
     varied = augmented(notes, settings.augment, settings.seed)
     if not _has_gazetteer(settings):
-        yield from examples_of(varied, language_of(rule_files, vectors))
+        yield from examples_of(varied, knowledge.language())
         return
     # A lexicon that covers its own notes would teach the CRF to trust nothing else, so each fold gets the others'.
     for start, stop in itertools.pairwise(np.linspace(0, len(notes), _GAZETTEER_FOLDS + 1).astype(int)):
         of_others = gazetteer([*notes[:start], *notes[stop:]])
-        yield from examples_of(varied[start:stop], language_of([of_others, *rule_files], vectors))
+        yield from examples_of(varied[start:stop], knowledge.with_rules(of_others).language())

@@ -2,73 +2,86 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from stressorkit.formats.phrases import literal
-from stressorkit.formats.rules import ALWAYS, IN_CONTEXT, LEARNED_FILE, RuleFile, parse_rules
+from stressorkit.compiled import Array
+from stressorkit.components.examples import examples_of
+from stressorkit.components.spans import Spans
+from stressorkit.formats.rules import ALWAYS, CLASSES_FILE, GRAMMAR_FILE, IN_CONTEXT, RuleFile, Term, file_of_terms
 from stressorkit.mention import CONCEPT, LabelledNote
-from stressorkit.recognize.crf import TAGGED
-from stressorkit.recognize.spans import Spans
-from stressorkit.text.batch import Language
-from stressorkit.training.examples import examples_of
+from stressorkit.text.language import Language
+from stressorkit.training.sources import Knowledge
 
-_LONGEST_TERM = 80
+_LONGEST_TERM = 80  # characters
 _RELIABLE = 0.9  # the share of its occurrences that must be labelled for a site's phrase to count always
-# These types count only in context, so one labelled use says nothing of the next.
-_CONTEXT_TYPES = ("Health", "Baby_birth", "Pressure", "Transition")
-
-Term = tuple[str, str]  # the category, and the phrase in lower case
-
-
-def _terms_of(notes: Iterable[LabelledNote]) -> dict[Term, str]:
-    """Each labelled phrase with its commonest type."""
-    types: dict[Term, Counter[str]] = defaultdict(Counter)
-    for mention in (mention for note in notes for mention in note.mentions):
-        phrase = " ".join(mention.text.lower().split())
-        if mention.category in TAGGED and len(phrase) <= _LONGEST_TERM and any(map(str.isalpha, phrase)):
-            types[mention.category, phrase][mention.type or ""] += 1
-    return {term: counted.most_common(1)[0][0] for term, counted in types.items()}
-
-
-def _lexicon(terms: dict[Term, str], counts: str, *, local: bool) -> RuleFile:
-    lines = [f"{literal(phrase)}\t{category}\t{kind}\t{counts}" for (category, phrase), kind in terms.items()]
-    return RuleFile(LEARNED_FILE, "\n".join(["term\tcategory\ttype\tcounts", *lines]), local)
 
 
 def gazetteer(notes: Iterable[LabelledNote]) -> RuleFile:
     """Every labelled phrase, as evidence for a CRF that has no other lexicon."""
-    return _lexicon(dict.fromkeys(_terms_of(notes), ""), IN_CONTEXT, local=False)
+    return file_of_terms([term._replace(type=None) for term in _labelled_phrases(notes)], IN_CONTEXT, local=False)
 
 
-def site_terms(site: Sequence[LabelledNote], others: Sequence[LabelledNote], language: Language) -> RuleFile:
-    """The site's phrases that no lexicon holds and that are labelled wherever they occur. They overrule both tiers."""
-    # A lone capitalised word may be a name, which is a stressor in one note only.
-    names = {m.text.lower() for note in site for m in note.mentions if m.text.istitle() and m.text.isalpha()}
-    names -= {m.text for note in site for m in note.mentions}
-    terms = {term: kind for term, kind in _terms_of(site).items() if term[1] not in names}
-    known = language.read([phrase for _, phrase in terms])
-    is_listed = {
-        name: np.bincount(known.tokens.notes[known.layers[name].covered], minlength=len(terms))
-        for name in (*TAGGED, CONCEPT)
-    }
-    sizes = np.bincount(known.tokens.notes, minlength=len(terms))
-    terms = {
-        term: kind
-        for index, (term, kind) in enumerate(terms.items())
-        if is_listed[term[0]][index] < sizes[index]
-        and not (kind in _CONTEXT_TYPES and is_listed[term[0]][index] + is_listed[CONCEPT][index])
-    }
-    language_files = [file for file in language.rules.files if file.name.endswith(("classes.txt", "grammar.txt"))]
-    alone = Language(parse_rules([*language_files, _lexicon(terms, ALWAYS, local=True)]))
-    seen, labelled = np.zeros(len(terms)), np.zeros(len(terms))
-    for example in examples_of([*site, *others], alone):
-        for category in TAGGED:
-            layer = example.batch.layers[category]
-            found = Spans.matched(layer, category, layer.kinds > 0)
-            np.add.at(seen, layer.rules[found.first], 1)
-            np.add.at(labelled, layer.rules[found.first], found.overlaps(example.spans[example.spans.within(category)]))
+def site_terms(site: Sequence[LabelledNote], bundled: Sequence[LabelledNote], knowledge: Knowledge) -> RuleFile:
+    """The site's phrases that are labelled wherever they occur, and that no lexicon holds or that have a new type."""
+    bundled_types = {(mention.category, mention.type) for note in bundled for mention in note.mentions}
+    names = _possible_names(site)
+    terms = [term for term in _labelled_phrases(site) if term.phrase not in names]
+    has_new_type = np.array([term.type and (term.category, term.type) not in bundled_types for term in terms], np.bool_)
+    is_candidate = has_new_type | _is_unlisted(terms, knowledge.language())
+    terms = [term for term, chosen in zip(terms, is_candidate, strict=True) if chosen]
+
+    grammar = [file for file in knowledge.rule_files if file.name in (CLASSES_FILE, GRAMMAR_FILE)]
+    alone = replace(
+        knowledge, rule_files=[file_of_terms(terms, ALWAYS, local=False), *grammar], vectors=None
+    ).language()
+    counts = _occurrences(site, alone, len(terms))
+    # The bundled notes were labelled without the site's new types, so they cannot speak against one.
+    counts += _occurrences(bundled, alone, len(terms)) * ~has_new_type[is_candidate]
+    seen, labelled = counts
     is_reliable = (seen > 0) & (labelled >= _RELIABLE * seen)
-    return _lexicon(
-        {term: kind for (term, kind), ok in zip(terms.items(), is_reliable, strict=True) if ok}, ALWAYS, local=True
-    )
+    return file_of_terms([term for term, chosen in zip(terms, is_reliable, strict=True) if chosen], ALWAYS, local=True)
+
+
+def _labelled_phrases(notes: Iterable[LabelledNote]) -> list[Term]:
+    """Each labelled phrase, in lower case, with its commonest type."""
+    types: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+    for mention in (mention for note in notes for mention in note.mentions):
+        phrase = " ".join(mention.text.lower().split())
+        if mention.category != CONCEPT and len(phrase) <= _LONGEST_TERM and any(map(str.isalpha, phrase)):
+            types[phrase, mention.category][mention.type] += 1
+    return [Term(phrase, category, counted.most_common(1)[0][0]) for (phrase, category), counted in types.items()]
+
+
+def _possible_names(notes: Sequence[LabelledNote]) -> set[str]:
+    """A word that is labelled only when capitalised may be a name, which is a stressor in one note only."""
+    texts = {mention.text for note in notes for mention in note.mentions}
+    return {text.lower() for text in texts if text.istitle() and text.isalpha()} - texts
+
+
+def _is_unlisted(terms: list[Term], language: Language) -> Array:
+    """Whether no lexicon holds each term. If its type needs context, one labelled use says nothing of the next."""
+    batch = language.read([term.phrase for term in terms])
+    listed_tokens = {name: batch.count_per_note(batch.layers[name].covered) for name in batch.schema.categories}
+    is_unlisted = np.zeros(len(terms), np.bool_)
+    for index, term in enumerate(terms):
+        listed = listed_tokens[term.category][index]
+        if batch.schema.mention_type(term.category, term.type).needs_context:
+            is_unlisted[index] = listed + listed_tokens[CONCEPT][index] == 0
+        else:
+            is_unlisted[index] = listed < batch.note_lengths[index]
+    return is_unlisted
+
+
+def _occurrences(notes: Sequence[LabelledNote], language: Language, term_count: int) -> Array:
+    """Two rows: how often each term occurs in notes that are labelled for its category, and how often as a mention."""
+    counts = np.zeros((2, term_count))
+    for example in examples_of(notes, language):
+        for category in example.batch.schema.findings:
+            layer = example.batch.layers[category]
+            found = Spans.matched(layer, category, example.is_labelled_for(category))
+            is_labelled = found.overlaps(example.spans[example.spans.within(category)])
+            counts[0] += np.bincount(layer.rules[found.first], minlength=term_count)
+            counts[1] += np.bincount(layer.rules[found.first[is_labelled]], minlength=term_count)
+    return counts

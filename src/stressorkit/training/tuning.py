@@ -1,4 +1,4 @@
-"""Choosing settings by cross-validation, and calibrating scores on notes that were not trained on."""
+"""Choosing settings by cross-validation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,13 +11,12 @@ from stressorkit.errors import InputError
 from stressorkit.mention import LabelledNote, Mention
 from stressorkit.model import Model
 from stressorkit.progress import Progress
-from stressorkit.recognize.crf import TAGGED
-from stressorkit.recognize.decisions import log_odds
 from stressorkit.settings import REWEIGHTING, Settings
 from stressorkit.stats.span_scores import evaluate_mentions
 
-_PENALTIES, _WEIGHTS, _THRESHOLDS = (0.3, 0.9, 3.0), (1, 3, 12), (0.3, 0.4, 0.5, 0.6)
-_CALIBRATION_THRESHOLD = 0.1
+_PENALTIES = (0.3, 0.9, 3.0)
+_WEIGHTS = (1, 3, 12)
+_THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
 
 
 def fold_numbers(notes: Sequence[LabelledNote], folds: int, seed: int) -> Array:
@@ -54,7 +53,7 @@ def tune(
             for variant, mentions in found.items():
                 mentions += Annotator(replace(model, settings=variant)).pipe(note.text for note in testing)
         for variant, mentions in found.items():
-            scores = evaluate_mentions(held_out, mentions).scores.filter(metric="f1", level="mention")
+            scores = evaluate_mentions(held_out, mentions, model.schema).scores.filter(metric="f1", level="mention")
             overall = scores.filter(scores["type"].is_null() & (scores["match"] != "positive"))
             tried[variant] = float(np.mean(overall["value"].fill_null(0).to_numpy()))
 
@@ -64,26 +63,3 @@ def tune(
         attempt(replace(max(tried, key=tried.__getitem__), weight=weight))
     best = max(tried, key=tried.__getitem__)
     return best, tried[best]
-
-
-def calibrate(model: Model, notes: Sequence[LabelledNote]) -> Model:
-    """Fit Platt's scaling, per tier and category, to the chance that a span overlaps a true mention."""
-    from sklearn.linear_model import LogisticRegression
-
-    lenient = replace(model.settings, threshold=_CALIBRATION_THRESHOLD, fast_threshold=_CALIBRATION_THRESHOLD)
-    raw, calibration = replace(model, settings=lenient, calibration={}), {}
-    for annotator in {one.tier: one for one in (Annotator(raw, fast=True), Annotator(raw))}.values():
-        found = zip(notes, annotator.pipe(note.text for note in notes), strict=True)
-        spans = [(one, _is_true(one, note)) for note, mentions in found for one in mentions if one.score is not None]
-        for category in TAGGED:
-            scores, truths = np.array([(one.score, ok) for one, ok in spans if one.category == category]).T
-            fitted = LogisticRegression(C=100).fit(log_odds(scores)[:, None], truths)
-            calibration[f"{annotator.tier}/{category}"] = [
-                round(fitted.coef_.item(), 4),
-                round(fitted.intercept_.item(), 4),
-            ]
-    return replace(model, calibration=calibration)
-
-
-def _is_true(found: Mention, note: LabelledNote) -> bool:
-    return any(m.category == found.category and m.start < found.end and found.start < m.end for m in note.mentions)

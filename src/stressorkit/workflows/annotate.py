@@ -12,12 +12,13 @@ import polars as pl
 from stressorkit.annotator import load
 from stressorkit.engines.local import Engine, local_engine, workers_for
 from stressorkit.errors import InputError
-from stressorkit.formats.files import PathLike, as_paths, check_output
+from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
 from stressorkit.formats.notes import NoteOptions, NoteReader
 from stressorkit.formats.runs import RunWriter, check_run_folder, note_rows, open_run
 from stressorkit.formats.sources import fingerprint
 from stressorkit.formats.tables import WRITABLE, check_suffix, write_table
 from stressorkit.progress import Progress, quiet
+from stressorkit.schema import Schema
 
 # An output so named was meant as a file, not as a run.
 _OTHER_FILES = (".json", ".xlsx", ".xls", ".txt", ".gz", ".html", ".pdf", ".arrow", ".feather", ".db", ".zip")
@@ -27,6 +28,7 @@ _OTHER_FILES = (".json", ".xlsx", ".xls", ".txt", ".gz", ".html", ".pdf", ".arro
 class Annotation:
     """What ``annotate`` did. The two tables are there only if the mentions went nowhere else."""
 
+    schema: Schema
     note_count: int = 0
     counts: Counter[tuple[str, str | None, str | None]] = field(default_factory=Counter)  # category, type, assertion
     skipped_files: list[str] = field(default_factory=list)
@@ -47,6 +49,7 @@ def annotate(
     *,
     model: PathLike | None = None,
     fast: bool = False,
+    terms: PathLike | None = None,
     concepts: bool = False,
     vocabulary: PathLike | None = None,
     ignore: PathLike | None = None,
@@ -61,22 +64,25 @@ def annotate(
     ``workers=None`` takes as many as the cores and the amount of text warrant. The other keywords are those of the
     command: ``keep``, ``encoding``, ``date_format``, ``text_column`` and so on.
     """
-    options, target = NoteOptions(**note_options), None if output is None else Path(output)
+    options = NoteOptions(**note_options)
+    target = optional_path(output)
     inputs = options.inputs(as_paths(notes))
-    side_files = {name: Path(path) for name, path in {"vocabulary": vocabulary, "ignore": ignore}.items() if path}
+    named_files = {"terms": terms, "vocabulary": vocabulary, "ignore": ignore}
+    side_files = {name: Path(path) for name, path in named_files.items() if path}
     is_run = _check_target(target, [*inputs.files(), *side_files.values()])
     if options.keep and not is_run and (target or sink):
         raise InputError("--keep puts columns in a run's table of notes. Name a folder with -o.")
     if workers is not None and workers < 1:
         raise InputError("--workers must be at least 1.")
     progress("Loading the model")
-    annotator = load(model, fast=fast, concepts=concepts, vocabulary=vocabulary, ignore=ignore)
+    annotator = load(model, fast=fast, terms=terms, concepts=concepts, vocabulary=vocabulary, ignore=ignore)
 
     with ExitStack() as stack:
         engine = stack.enter_context(local_engine(annotator, workers)) if workers and not spark else None
         reader = NoteReader(inputs.sources, options)
         survey = reader.survey(lambda count: progress("Checking the notes", count))
         result = Annotation(
+            schema=annotator.schema,
             note_count=survey.notes,
             skipped_files=list(map(str, inputs.skipped)),
             rows_in_error=survey.in_error,
@@ -87,7 +93,7 @@ def annotate(
             used = {"tier": annotator.tier, "concepts": concepts, "notes": asdict(options)}
             used |= {name: fingerprint(path) for name, path in side_files.items()}
             identity = {"inputs": inputs.fingerprints(), "model_digest": result.model_digest, "options": used}
-            writer = stack.enter_context(open_run(target, identity))
+            writer = stack.enter_context(open_run(target, identity, annotator.schema))
         if spark:
             from stressorkit.engines.spark import spark_engine
 

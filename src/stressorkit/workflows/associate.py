@@ -36,8 +36,9 @@ def associate(
     paths, target = as_paths(source), None if output is None else Path(output)
     run = Run.open(paths[0]) if len(paths) == 1 and is_run(paths[0]) else None
     if target:
+        side_files = [Path(options[name]) for name in ("terms", "ignore") if options.get(name)]
         check_suffix(target, (*WRITABLE, *_FIGURES, ".html"))
-        check_output(target, [*(run.paths() if run else paths), *as_paths(patients or [])])
+        check_output(target, [*(run.paths() if run else paths), *as_paths(patients or []), *side_files])
     known = _read_patients(Path(patients), design.columns()) if patients else None
     kept = [name for name in design.columns() if known is None or covariate(name) not in known.columns]
 
@@ -46,14 +47,20 @@ def associate(
             raise InputError(
                 f"{run.folder} is already annotated, so --{given[0].replace('_', '-')} has no effect on it."
             )
-        notes, mentions, record = run.notes().collect(), run.mentions(), run.record
+        notes = run.notes().collect()
+        mentions = run.mentions()
+        schema = run.schema
+        record = run.record
         made = record["package_version"], record["options"]["tier"], record["model_digest"]
     else:
         from stressorkit.workflows.annotate import annotate
 
         found = annotate(paths, keep=kept, progress=progress, **options)
         assert found.notes is not None and found.mentions is not None
-        notes, mentions, made = found.notes, found.mentions.lazy(), (__version__, found.tier, found.model_digest)
+        notes = found.notes
+        mentions = found.mentions.lazy()
+        schema = found.schema
+        made = __version__, found.tier, found.model_digest
 
     progress("Testing")
     notes = notes.select("note_id", "patient_id", "date", "characters", *(_kept(notes, name) for name in kept))
@@ -63,7 +70,7 @@ def associate(
                 f"Most notes' patient ids are not in {patients}. Check that both use the same ids and zeros."
             )
         notes = notes.join(known, on="patient_id", how="left", maintain_order="left")
-    result = analyse(build_units(notes, mentions, design), design)
+    result = analyse(build_units(notes, mentions, schema, design), design)
     if target:
         _write(result, target, f"stressorkit {made[0]} ({made[1]} tier, model {made[2][:12]})")
     return result

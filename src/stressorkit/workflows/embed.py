@@ -9,10 +9,11 @@ from typing import Any
 from stressorkit.errors import InputError
 from stressorkit.formats.files import PathLike, as_paths, check_output, whole_file
 from stressorkit.formats.notes import NoteOptions, NoteReader
+from stressorkit.formats.rules import parse_rules
 from stressorkit.formats.word2vec import is_binary
-from stressorkit.model import language_of
 from stressorkit.progress import Progress, quiet
-from stressorkit.training.sources import rule_files
+from stressorkit.text.language import Language
+from stressorkit.training.sources import bundled_rules
 
 _EPOCHS = 5
 
@@ -22,7 +23,7 @@ class _Sentences:
 
     def __init__(self, reader: NoteReader, note_count: int, progress: Progress) -> None:
         self._reader, self._progress = reader, progress
-        self._language = language_of(rule_files(from_scratch=True), None)
+        self._language = Language(parse_rules(bundled_rules(from_scratch=True)))
         self._done, self._total = 0, (_EPOCHS + 1) * note_count
 
     def __iter__(self) -> Iterator[list[str]]:

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from stressorkit.errors import InputError, choices
+from stressorkit.formats.corpora.attributes import label_choices
 from stressorkit.formats.corpora.brat import write_brat
 from stressorkit.formats.corpora.label_studio import labelling_config, write_label_studio
 from stressorkit.formats.exports import cui_counts, note_nlp_parts, patient_table
 from stressorkit.formats.files import PathLike, check_output, whole_file, whole_folder
 from stressorkit.formats.runs import Run
 from stressorkit.formats.tables import check_suffix, write_table
-from stressorkit.mention import STRESSOR_TYPES, SUICIDE_TYPES
 
 FORMATS = ("cuis", "patients", "omop", "brat", "label-studio")
 
@@ -31,7 +31,7 @@ def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
         if target.exists() and (target.is_file() or any(target.iterdir())):
             raise InputError(f"{target} exists and is not empty. Choose a new folder.")
         with whole_folder(target) as draft:
-            write_brat(draft, source.labelled_notes())
+            write_brat(draft, source.labelled_notes(), source.schema)
     else:
         return _to_label_studio(source, target)
     return [target]
@@ -41,7 +41,7 @@ def _to_label_studio(run: Run, target: Path) -> list[Path]:
     check_suffix(target, [".json"])
     config = target.with_suffix(".config.xml")
     with whole_file(target) as tasks, whole_file(config) as draft:
-        used = write_label_studio(tasks, run.labelled_notes(), run.record["model_digest"][:12])
-        labels = dict.fromkeys([*STRESSOR_TYPES, *SUICIDE_TYPES, *sorted(used)])
-        draft.write_text(labelling_config(labels), encoding="utf-8")
+        used = write_label_studio(tasks, run.labelled_notes(), run.schema, run.record["model_digest"][:12])
+        labels = dict.fromkeys([*label_choices(run.schema), *sorted(used)])
+        draft.write_text(labelling_config(labels, run.schema), encoding="utf-8")
     return [target, config]

@@ -50,6 +50,7 @@ def review(run: PathLike, output: PathLike, *, sample: int = 100, seed: int = 0)
     write_review(
         target,
         [(notes[note_id], stratum) for note_id, stratum in stratum_of.items()],
+        source.schema,
         stratum_sizes=[len(ids) for ids in strata],
         counts=mentions.group_by("category", "type", "assertion").len().collect(engine="streaming"),
         sentences=sentences.sort("notes", "sentence", descending=[True, False]).head(_COMMONEST_SENTENCES).collect(),

@@ -29,7 +29,7 @@ from stressorkit.risk.storage import RISK_FILES, load_models, save_models
 from stressorkit.risk.study import parse_study, study_text
 from stressorkit.risk.training import Trainer
 from stressorkit.stats.risk_metrics import metric_table
-from stressorkit.training.sources import rule_files
+from stressorkit.training.sources import bundled_rules
 from stressorkit.workflows.risk_data import Source
 
 
@@ -101,7 +101,7 @@ def risk_fit(
 def _cui_names() -> dict[str, str]:
     return {
         rule.cui: rule.phrases[0]
-        for rule in reversed(parse_rules(rule_files()).rules)
+        for rule in reversed(parse_rules(bundled_rules()).rules)
         if rule.cui and rule.phrases[0].isascii()
     }
 

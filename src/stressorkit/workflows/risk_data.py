@@ -21,6 +21,7 @@ from stressorkit.risk.readers.notes import concepts_of, exported_events, mention
 from stressorkit.risk.readers.scan import Folder
 from stressorkit.risk.records import Records, Rows
 from stressorkit.risk.study import Study
+from stressorkit.schema import bundled_schema
 
 
 @dataclass
@@ -59,8 +60,10 @@ class Source:
             return records
         if path and not run:
             events = iter([exported_events(path, self.folder.date_format)])
+        elif run:
+            events = (mention_events(mentions, run.schema) for mentions in run.mention_parts())
         else:
-            events = map(mention_events, run.mention_parts() if run else self._annotated(rows))
+            events = (mention_events(mentions, bundled_schema()) for mentions in self._annotated(rows))
         concepts, unmatched = concepts_of(events, records.patients, str(path or f"the notes of {self.folder.path}"))
         left_out = {"concepts of notes without a date or a known patient": unmatched} if unmatched else {}
         return replace(records, concepts=concepts, left_out=records.left_out | left_out)

@@ -6,34 +6,36 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stressorkit.errors import InputError
-from stressorkit.formats.corpora.checks import MentionCollector
+from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import open_text
-from stressorkit.mention import LabelledNote
+from stressorkit.schema import Schema
 
-_TAG = re.compile(r"O|([BIESLU])(?:-(.+))?")
+_TAG = re.compile(r"O|(?P<position>[BIESLU])(?:-(?P<type>.+))?")
 
 
-def read_conll(path: Path, any_type: bool) -> Iterator[LabelledNote]:
+def read_conll(path: Path, schema: Schema) -> Iterator[DraftNote]:
+    """The sentences of a file. The format has no place for details, so the schema goes unused."""
     with open_text(path) as lines:
         rows = ((number, line.split()) for number, line in enumerate(lines, 1) if not line.startswith("-DOCSTART-"))
         for has_tokens, sentence in itertools.groupby(rows, key=lambda row: bool(row[1])):
             if has_tokens:
-                yield _note(list(sentence), path, any_type)
+                yield _draft_of(list(sentence), path)
 
 
-def _note(rows: list[tuple[int, list[str]]], path: Path, any_type: bool) -> LabelledNote:
-    collector = MentionCollector(" ".join(cells[0] for _, cells in rows), any_type, f"{path}, line {rows[0][0]}")
-    spans: list[tuple[int, int, int, str | None]] = []
-    start, is_open = 0, False
+def _draft_of(rows: list[tuple[int, list[str]]], path: Path) -> DraftNote:
+    spans: list[DraftSpan] = []
+    start = 0
+    is_open = False
     for number, cells in rows:
         if len(cells) < 2 or not (tag := _TAG.fullmatch(cells[-1])):
             raise InputError(f"{path}, line {number}: expected a token and then a tag such as O, B-Abuse or I-Abuse.")
         end = start + len(cells[0])
-        if tag[1] in ("I", "E", "L") and is_open and spans[-1][3] == tag[2]:
-            spans[-1] = (*spans[-1][:2], end, tag[2])
-        elif tag[1]:
-            spans.append((number, start, end, tag[2]))
-        start, is_open = end + 1, tag[1] in ("B", "I")
-    for number, start, end, kind in spans:
-        collector.add(f"{path}, line {number}", start, end, {"type": kind})
-    return collector.note(f"{path.stem}:{rows[0][0]}")
+        if is_open and tag["position"] in ("I", "E", "L") and tag["type"] == spans[-1].labels["type"]:
+            spans[-1].end = end
+        elif tag["position"]:
+            spans.append(DraftSpan(f"{path}, line {number}", start, end, labels={"type": tag["type"]}))
+        start = end + 1
+        is_open = tag["position"] in ("B", "I")
+    first_line = rows[0][0]
+    text = " ".join(cells[0] for _, cells in rows)
+    return DraftNote(f"{path}, line {first_line}", f"{path.stem}:{first_line}", text, spans)

@@ -1,50 +1,74 @@
-"""The inline format: ``=== id`` starts a note, and ``{{span|type|assertion|past}}`` labels a span."""
+"""The inline format: ``=== id`` starts a note, and ``{{span|type|assertion|past|detail=value}}`` labels a span."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from stressorkit.errors import InputError
-from stressorkit.formats.corpora.checks import MentionCollector
+from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import read_text
-from stressorkit.mention import CURRENT, POSITIVE, TEMPORALITIES, LabelledNote
+from stressorkit.mention import CURRENT, POSITIVE, TEMPORALITIES
 
 _HEADER = re.compile(r"^=== (.*)$\n?", re.MULTILINE)
-_MARKUP = re.compile(r"\{\{(?!\{[^{])|((?:\|[^|{}\n]{0,40}){0,9})\}\}")
+_MARKUP = re.compile(r"\{\{(?!\{[^{])|(?P<labels>(?:\|[^|{}\n]{0,100}){0,40})\}\}")
+_KEY_MARK = "#"
 
 
-def read_inline(path: Path, any_type: bool) -> Iterator[LabelledNote]:
+def read_inline(path: Path) -> Iterator[DraftNote]:
+    """The notes of a file. A span is positive and current unless its labels say otherwise."""
     preamble, *parts = _HEADER.split(read_text(path))
     if preamble.strip():
         raise InputError(f"{path}, line 1: a note must start with a line such as '=== note-1'.")
     line = preamble.count("\n") + 2
     for note_id, body in zip(parts[::2], parts[1::2], strict=True):
-        yield _parse(note_id.strip(), body.rstrip("\r\n"), path, line, any_type)
+        text, spans = _parse(body.rstrip("\r\n"), path, line)
+        yield DraftNote(f"{path}, line {line}", note_id.strip(), text, spans)
         line += body.count("\n") + 1
 
 
-def _parse(note_id: str, body: str, path: Path, line: int, any_type: bool) -> LabelledNote:
+def _parse(body: str, path: Path, line: int) -> tuple[str, list[DraftSpan]]:
+    """The text without its markup, and the spans in it."""
     pieces: list[str] = []
-    opened: list[tuple[int, int]] = []
-    spans: list[tuple[int, int, int, list[str]]] = []
-    length = position = 0
+    opened: list[DraftSpan] = []
+    closed: list[DraftSpan] = []
+    length = 0
+    position = 0
     for markup in _MARKUP.finditer(body):
-        pieces.append(body[position : markup.start()])
-        length, line, position = length + len(pieces[-1]), line + pieces[-1].count("\n"), markup.end()
-        if markup[1] is None:
-            opened.append((line, length))
+        piece = body[position : markup.start()]
+        pieces.append(piece)
+        length += len(piece)
+        line += piece.count("\n")
+        position = markup.end()
+        if markup["labels"] is None:
+            opened.append(DraftSpan(f"{path}, line {line}", start=length, end=None))
         elif opened:
-            spans.append((*opened.pop(), length, [label.strip() for label in markup[1].split("|")[1:]]))
+            span = opened.pop()
+            span.end = length
+            _label(span, [label.strip() for label in markup["labels"].split("|")[1:]])
+            closed.append(span)
         else:
             raise InputError(f"{path}, line {line}: '}}}}' closes no label.")
     if opened:
-        raise InputError(f"{path}, line {opened[-1][0]}: a label is opened with '{{{{' but never closed.")
+        raise InputError(f"{opened[-1].place}: a label is opened with '{{{{' but never closed.")
+    return "".join(pieces) + body[position:], closed
 
-    collector = MentionCollector("".join(pieces) + body[position:], any_type, f"{path}, line {line}")
-    for line, start, end, names in spans:
-        labels = {"type": names[0] if names else None, "assertion": POSITIVE, "temporality": CURRENT}
-        given = {"temporality" if name.lower() in TEMPORALITIES else "assertion": name for name in names[1:]}
-        if len(given) < len(names[1:]):
-            raise InputError(f"{path}, line {line}: a label has a type, and at most one assertion and one temporality.")
-        collector.add(f"{path}, line {line}", start, end, labels | given)
-    return collector.note(note_id)
+
+def _label(span: DraftSpan, written: list[str]) -> None:
+    given = {"type": written[0] if written else None}
+    for label in written[1:]:
+        name, equals, value = (part.strip() for part in label.partition("="))
+        if label.startswith(_KEY_MARK):
+            span.key = label
+            continue
+        if value.startswith(_KEY_MARK):
+            span.links[name] = value
+            continue
+        if not equals:
+            name = "temporality" if label.lower() in TEMPORALITIES else "assertion"
+            value = label
+        if name.lower() in given:
+            raise InputError(
+                f"{span.place}: a label has a type, and at most one assertion, temporality and each detail."
+            )
+        given[name.lower()] = value
+    span.labels = {"assertion": POSITIVE, "temporality": CURRENT} | given

@@ -3,27 +3,44 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from stressorkit.errors import InputError
-from stressorkit.formats.corpora.checks import MentionCollector
+from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import open_text
 from stressorkit.formats.rows import json_records
-from stressorkit.mention import LabelledNote
+from stressorkit.schema import Schema
 
 
-def read_jsonl(path: Path, any_type: bool) -> Iterator[LabelledNote]:
+def read_jsonl(path: Path, schema: Schema) -> Iterator[DraftNote]:
+    """The notes that are not marked as still to do."""
     with open_text(path) as lines:
         for number, record in json_records(lines, str(path)):
-            place, weight, mentions = f"{path}, line {number}", record.get("weight", 1), record.get("mentions")
-            if record.get("done", True) not in (True, False):
+            place = f"{path}, line {number}"
+            is_done = record.get("done", True)
+            if is_done not in (True, False):
                 raise InputError(f"{place}: 'done' must be true or false.")
-            if not record.get("done", True):
-                continue
-            if not (isinstance(mentions, list) and all(isinstance(mention, dict) for mention in mentions)):
-                raise InputError(f"{place}: a labelled note needs a list of 'mentions', even if it is empty.")
-            if not (isinstance(weight, int | float) and 0 < weight < math.inf):
-                raise InputError(f"{place}: 'weight' must be a positive number.")
-            collector = MentionCollector(record.get("text"), any_type, place)
-            for mention in mentions:
-                collector.add(place, mention.get("start"), mention.get("end"), mention)
-            yield collector.note(record.get("note_id", f"{path.stem}:{number}"), record.get("patient_id"), weight)
+            if is_done:
+                yield _draft_of({"note_id": f"{path.stem}:{number}", "weight": 1} | record, place, schema)
+
+
+def _draft_of(record: dict[str, Any], place: str, schema: Schema) -> DraftNote:
+    if not _is_list_of(dict, record.get("mentions")):
+        raise InputError(f"{place}: a labelled note needs a list of 'mentions', even if it is empty.")
+    if not (isinstance(record["weight"], int | float) and 0 < record["weight"] < math.inf):
+        raise InputError(f"{place}: 'weight' must be a positive number.")
+    if not _is_list_of(str, record.get("categories", [])):
+        raise InputError(f"{place}: 'categories' must be a list of names.")
+    return DraftNote(
+        place=place,
+        note_id=record["note_id"],
+        text=record.get("text"),
+        spans=[DraftSpan.of_record(place, mention, schema) for mention in record["mentions"]],
+        patient_id=record.get("patient_id"),
+        weight=record["weight"],
+        categories=record.get("categories"),
+    )
+
+
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(member, kind) for member in value)

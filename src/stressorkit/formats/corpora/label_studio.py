@@ -8,14 +8,15 @@ from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from stressorkit.errors import InputError
-from stressorkit.formats.corpora.checks import MentionCollector
+from stressorkit.formats.corpora.attributes import attribute_choices, attributes_of, label_of, links_of
+from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import read_text
-from stressorkit.mention import ASSERTIONS, TEMPORALITIES, LabelledNote
+from stressorkit.formats.labels import find_label
+from stressorkit.mention import POSITIVE, LabelledNote
+from stressorkit.schema import Schema
 
-_CHOICES = {"assertion": ASSERTIONS, "temporality": TEMPORALITIES}
 
-
-def read_label_studio(path: Path, any_type: bool) -> Iterator[LabelledNote]:
+def read_label_studio(path: Path, schema: Schema) -> Iterator[DraftNote]:
     """The reviewed tasks. Only where none is reviewed, as in a file just exported, do the predictions count."""
     try:
         tasks = json.loads(read_text(path))
@@ -32,30 +33,38 @@ def read_label_studio(path: Path, any_type: bool) -> Iterator[LabelledNote]:
                 raise InputError(f"{place}: it has {len(versions)} {source}. Export one reviewer's at a time.")
             data = task["data"]
             for version in versions:
-                collector = MentionCollector(data["text"], any_type, place)
-                for labels in _regions(version["result"], place):
-                    collector.add(place, *_offsets(collector.text, labels), labels)
-                yield collector.note(data.get("note_id", task.get("id", number)), data.get("patient_id"))
+                spans = _spans(version["result"], data["text"], place, schema)
+                note_id = data.get("note_id", task.get("id", number))
+                yield DraftNote(place, note_id, data["text"], spans, data.get("patient_id"))
         except (KeyError, TypeError, AttributeError, IndexError):
             raise InputError(
                 f"{place}: it lacks data.text or a well-formed result. Export the format 'JSON'."
             ) from None
 
 
-def _regions(results: list[dict[str, Any]], place: str) -> Iterable[dict[str, Any]]:
-    regions: dict[Any, dict[str, Any]] = {}
+def _spans(results: list[dict[str, Any]], text: str, place: str, schema: Schema) -> list[DraftSpan]:
+    """The results with one id make one span. Of the relations, only the schema's links are read."""
+    spans: dict[Any, DraftSpan] = {}
     for index, result in enumerate(results):
         value = result.get("value", {})
-        if "start" in value:
-            region = regions.setdefault(result.get("id", index), {})
-            region |= {name: value[name] for name in ("start", "end", "text") if name in value}
-            chosen = value.get("labels") or value.get("choices") or []
+        if "start" not in value:
+            continue
+        key = result.get("id", index)
+        if key not in spans:
+            spans[key] = DraftSpan(place, *_offsets(text, value), value.get("text"), key=key)
+        chosen = value.get("labels") or value.get("choices") or []
+        if len(chosen) > 1:
+            raise InputError(f"{place}: a span may have one label, and one value of each choice, no more.")
+        if chosen:
             name = "type" if "labels" in value else result["from_name"].lower()
-            if len(chosen) > 1 or (chosen and name not in ("type", *_CHOICES)):
-                raise InputError(f"{place}: a span may have one label, one 'assertion' and one 'temporality', no more.")
-            if chosen:
-                region[name] = "positive" if chosen[0] == "present" else chosen[0]
-    return regions.values()
+            spans[key].labels[name] = POSITIVE if (name, chosen[0]) == ("assertion", "present") else chosen[0]
+    for relation in (result for result in results if result.get("type") == "relation"):
+        ends = [relation["from_id"], relation["to_id"]]
+        source, target = reversed(ends) if relation.get("direction") == "left" else ends
+        for label in relation.get("labels") or []:
+            if find_label(label, schema.links):
+                spans[source].links[label] = target
+    return list(spans.values())
 
 
 def _offsets(text: str, region: dict[str, Any]) -> tuple[Any, Any]:
@@ -74,39 +83,48 @@ def _offsets(text: str, region: dict[str, Any]) -> tuple[Any, Any]:
     return start, end
 
 
-def write_label_studio(path: Path, notes: Iterable[LabelledNote], model_version: str) -> set[str]:
+def write_label_studio(path: Path, notes: Iterable[LabelledNote], schema: Schema, model_version: str) -> set[str]:
     """Write tasks with the mentions as predictions, and return the labels used."""
-    used = set()
+    used: set[str] = set()
     with path.open("w", encoding="utf-8") as file:
         file.write("[")
         for number, note in enumerate(notes):
             data = {"text": note.text, "note_id": note.note_id, "patient_id": note.patient_id}
-            task = {"data": data, "predictions": [{"model_version": model_version, "result": list(_results(note))}]}
+            task = {
+                "data": data,
+                "predictions": [{"model_version": model_version, "result": list(_results(note, schema))}],
+            }
             file.write(("," if number else "") + "\n" + json.dumps(task))
-            used |= {mention.type or mention.category for mention in note.mentions}
+            used.update(map(label_of, note.mentions))
         file.write("\n]\n")
     return used
 
 
-def _results(note: LabelledNote) -> Iterator[dict[str, Any]]:
+def _results(note: LabelledNote, schema: Schema) -> Iterator[dict[str, Any]]:
     for number, mention in enumerate(note.mentions, 1):
         span = {"start": mention.start, "end": mention.end, "text": mention.text}
-        shared = {"id": f"m{number}", "to_name": "text"}
-        yield shared | {
-            "from_name": "label",
-            "type": "labels",
-            "value": span | {"labels": [mention.type or mention.category]},
+        region = {"id": f"m{number}", "to_name": "text"}
+        yield region | {"from_name": "label", "type": "labels", "value": span | {"labels": [label_of(mention)]}}
+        for name, choice in attributes_of(mention, schema).items():
+            yield region | {"from_name": name, "type": "choices", "value": span | {"choices": [choice]}}
+    for name, source, target in links_of(note, schema):
+        yield {
+            "from_id": f"m{source}",
+            "to_id": f"m{target}",
+            "type": "relation",
+            "direction": "right",
+            "labels": [name],
         }
-        for name in _CHOICES:
-            if choice := getattr(mention, name):
-                yield shared | {"from_name": name, "type": "choices", "value": span | {"choices": [choice]}}
 
 
-def labelling_config(labels: Iterable[str]) -> str:
+def labelling_config(labels: Iterable[str], schema: Schema) -> str:
+    """The XML that sets up a Label Studio project for the tasks."""
     lines = ["<View>", '  <Labels name="label" toName="text">']
     lines += [f"    <Label value={quoteattr(label)}/>" for label in labels]
     lines += ["  </Labels>", '  <Text name="text" value="$text"/>']
-    for name, values in _CHOICES.items():
+    for name, values in attribute_choices(schema).items():
         lines += [f'  <Choices name="{name}" toName="text" perRegion="true" showInline="true">']
-        lines += [*(f'    <Choice value="{value}"/>' for value in values), "  </Choices>"]
+        lines += [*(f"    <Choice value={quoteattr(value)}/>" for value in values), "  </Choices>"]
+    if schema.links:
+        lines += ["  <Relations>", *(f'    <Relation value="{name}"/>' for name in schema.links), "  </Relations>"]
     return "\n".join([*lines, "</View>", ""])

@@ -102,8 +102,15 @@ function drawText() {
   }));
 }
 
-const colourOf = (m) => data.colours[m.type ?? m.category];
-const describe = (m) => [m.type, m.assertion, m.temporality].filter(Boolean).join(", ");
+const typesOf = (category) => data.categories.find(({ name }) => name === category).types;
+const colourOf = (m) => typesOf(m.category).find(({ name }) => name === m.type)?.colour ?? "#e2e2e2";
+const allows = (names, label) => !names.length || names.includes(label);
+const detailsOf = (m) => data.details.filter((detail) =>
+  allows(detail.categories, m.category) && allows(detail.types, m.type) && allows(detail.assertions, m.assertion));
+const linksOf = (m) => data.links.filter((link) => link.source === m.category);
+const givenDetails = (m) => detailsOf(m).filter(({ name }) => (m.details?.[name] ?? null) !== null);
+const describe = (m) => [m.type, m.assertion, m.temporality, ...givenDetails(m).map(({ name }) => `${name} ${m.details[name]}`)]
+  .filter(Boolean).join(", ");
 
 function drawMentions() {
   byId("mentions").replaceChildren(...note().mentions.map((one, index) => {
@@ -120,10 +127,31 @@ function drawMentions() {
     byId(label).replaceChildren(...(mention() ? optionsOf(label) : []).map((name) => new Option(name)));
     byId(label).value = mention()?.[label];
   }
+  byId("details").replaceChildren(...(mention() ? detailEditors(mention()) : []));
+}
+
+function detailEditors(m) {
+  const targetsOf = (link) => note().mentions.filter((other) => other.category === link.target && other !== m);
+  const targetOption = (other) => new Option(textOf(work.at, other), other.details.mention_id);
+  return [
+    ...detailsOf(m).map((detail) => detailEditor(detail.name, detail.values.map((value) => new Option(value)))),
+    ...linksOf(m).map((link) => detailEditor(link.name, targetsOf(link).map(targetOption))),
+  ];
+}
+
+function detailEditor(name, options) {
+  const select = element("select", "", { id: `detail-${name}` });
+  select.append(new Option("not said", ""), ...options);
+  select.value = options.find((option) => option.value === mention().details?.[name])?.value ?? "";
+  select.onchange = () => relabel("details", { ...mention().details, [name]: select.value || null });
+  const label = element("label", "");
+  label.append(element("span", name), select);
+  return label;
 }
 
 function optionsOf(label) {
-  return { type: data.types[mention().category], assertion: data.assertions, temporality: data.temporalities }[label];
+  const type = typesOf(mention().category).map(({ name }) => name);
+  return { type, assertion: data.assertions, temporality: data.temporalities }[label];
 }
 
 function choose(index) {
@@ -193,7 +221,9 @@ function add(category) {
   if (!span) return say("Select the words in the note first.");
   change(() => {
     const overlaps = (m) => m.category === category && m.start < span.end && span.start < m.end;
-    const fresh = { type: category === "suicide" ? "ideation" : "Other", assertion: "positive", temporality: "current" };
+    const type = category === "stressor" ? "Other" : typesOf(category)[0]?.name ?? null;
+    const details = { mention_id: `added-${Date.now()}-${category}-${span.start}` };
+    const fresh = { type, assertion: "positive", temporality: "current", details };
     const added = { ...(note().mentions.find(overlaps) ?? fresh), ...span, category, confirmed: true };
     note().mentions = [...note().mentions.filter((m) => !overlaps(m)), added].sort((a, b) => a.start - b.start);
     chosen = note().mentions.indexOf(added);
@@ -219,6 +249,17 @@ function findNext() {
   say(`Occurrence ${hits.indexOf(hit) + 1} of ${hits.length}. Press s or u to add it, or Enter for the next.`);
 }
 
+// A mention as it is saved: with each detail that applies to it, and no link to a mention that was deleted.
+function savedMention(index, { confirmed, details = {}, ...m }) {
+  const exists = (id) => work.notes[index].mentions.some((other) => other.details?.mention_id === id);
+  const saved = [
+    ...(data.links.length ? [["mention_id", details.mention_id]] : []),
+    ...detailsOf(m).map(({ name }) => [name, details[name] ?? null]),
+  ];
+  const links = linksOf(m).map(({ name }) => [name, details[name] && exists(details[name]) ? details[name] : null]);
+  return { ...m, text: textOf(index, m), details: Object.fromEntries(saved), links: Object.fromEntries(links) };
+}
+
 // A done note stands for its stratum's notes, shared among that stratum's done ones.
 function save() {
   const done = [...work.notes.keys()].filter((index) => work.notes[index].done);
@@ -226,9 +267,10 @@ function save() {
   const doneIn = (stratum) => done.filter((index) => data.notes[index].stratum === stratum).length;
   const lines = done.map((index) => {
     const { note_id, patient_id, text, stratum } = data.notes[index];
-    const mentions = work.notes[index].mentions.map(({ confirmed, ...m }) => ({ ...m, text: textOf(index, m) }));
+    const mentions = work.notes[index].mentions.map((m) => savedMention(index, m));
+    const categories = data.categories.map(({ name }) => name);
     const weight = data.stratumSizes[stratum] / doneIn(stratum);
-    return `${JSON.stringify({ note_id, patient_id, text, mentions, weight, done: true })}\n`;
+    return `${JSON.stringify({ note_id, patient_id, text, mentions, categories, weight, done: true })}\n`;
   });
   const href = URL.createObjectURL(new Blob(lines, { type: "application/x-ndjson" }));
   element("a", "", { href, download: `${data.name}-corpus.jsonl` }).click();
@@ -276,7 +318,11 @@ for (const label of ["type", "assertion", "temporality"]) {
 }
 for (const id of ["status-filter", "assertion-filter"]) byId(id).onchange = (event) => { draw(); event.target.blur(); };
 byId("assertion-filter").append(...data.assertions.map((name) => new Option(name)));
-for (const [name, colour] of Object.values(data.types).flat().map((name) => [name, data.colours[name]])) {
+for (const { name } of data.categories.filter((category) => !clicks[`add-${category.name}`])) {
+  const onmousedown = (event) => event.preventDefault(); // keeps the selection
+  byId("add-others").append(element("button", name, { onmousedown, onclick: () => add(name) }), " ");
+}
+for (const { name, colour } of data.categories.flatMap((category) => category.types)) {
   const onclick = () => { typeFilter = typeFilter === name ? null : name; draw(); };
   byId("legend").appendChild(element("button", name, { className: "chip", onclick })).style.background = colour;
 }

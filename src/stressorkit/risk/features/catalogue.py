@@ -13,6 +13,8 @@ from stressorkit.risk.study import Study
 
 FROM_CUIS, FROM_TEXT = ("totals", "windows", "epochs"), ("terms", "topics")
 FROM_MENTIONS = (*FROM_CUIS, "stressors")
+# What a stored model may hold of blocks.
+BLOCK_CLASSES = (Scaled, Structured, ConceptSpace, ConceptPeriods, Terms, Topics, StressorTypes, ExtraTable)
 
 
 def lack_of(name: str, records: Records, study: Study) -> str | None:
@@ -38,7 +40,7 @@ def fit_blocks(names: Iterable[str], records: Records, rows: Rows, study: Study)
         "structured": lambda: Structured.fit(records, rows, rules),
         "terms": lambda: Terms.fit(records, rows, rules),
         "topics": lambda: Topics.fit(records, rows, rules, seed),
-        "stressors": lambda: StressorTypes(rules.text_lookback_days),
+        "stressors": lambda: StressorTypes.fit(records, rules),
     }
     blocks: dict[str, Block] = {}
     for name in names:

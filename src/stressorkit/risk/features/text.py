@@ -1,18 +1,20 @@
 """The notes of a stay and the year before: their terms, their topics and their stressor types."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from stressorkit.compiled import Array, jit
-from stressorkit.mention import STRESSOR_TYPES
+from stressorkit.formats.migrations.format_1 import format_1_schema
+from stressorkit.mention import STRESSOR
 from stressorkit.risk import codes
 from stressorkit.risk.features.block import LEAST_PATIENTS, commonest
 from stressorkit.risk.features.concepts import concepts_in
 from stressorkit.risk.records import Records, Rows, moments
 from stressorkit.risk.study import FeatureRules
+from stressorkit.schema import bundled_schema
 
 _WORD = r"\b[^\W\d_]{2,}\b"  # numbers are left out, since they may be dates or ids
 _MOST_DOCUMENTS = 5000
@@ -118,10 +120,19 @@ class StressorTypes:
     """Whether each type has a positive mention."""
 
     days: int
+    # Risk models of format 1 did not store their types.
+    types: list[str] = field(default_factory=lambda: format_1_schema().types_of(STRESSOR))
+
+    @classmethod
+    def fit(cls, records: Records, rules: FeatureRules) -> "StressorTypes":
+        """The bundled types, and any of a site's own that its notes hold."""
+        prefix = f"{codes.STRESSOR}/"
+        found = sorted(code.removeprefix(prefix) for code in concepts_in(records).codes if code.startswith(prefix))
+        return cls(rules.text_lookback_days, list(dict.fromkeys([*bundled_schema().exposures().values(), *found])))
 
     @property
     def names(self) -> list[str]:
-        return [f"{codes.STRESSOR}/{name}" for name in STRESSOR_TYPES]
+        return [f"{codes.STRESSOR}/{name}" for name in self.types]
 
     def transform(self, records: Records, rows: Rows) -> Array:
         events = concepts_in(records)

@@ -117,3 +117,7 @@ def stacking_weights(predictions: Array, labels: Array) -> Array:
     ).x
     solved = np.where(solved > 1e-6, solved, 0)
     return min([*np.eye(count), solved / solved.sum()], key=lambda weights: log_loss(predictions @ weights, labels))
+
+
+# What a stored model may hold of predictors.
+PREDICTOR_CLASSES = (Stack, Linear, Forest, Boosted, Recurrent, Sequence, NaiveBayes, Facts)

@@ -11,11 +11,12 @@ from stressorkit.errors import InputError
 from stressorkit.formats.columns import PATIENT_NAMES
 from stressorkit.formats.exports import cui_counts
 from stressorkit.formats.notes import NoteOptions, NoteReader
-from stressorkit.mention import POSITIVE, STRESSOR
+from stressorkit.mention import POSITIVE
 from stressorkit.risk import codes
 from stressorkit.risk.readers.dataset import EventCoder
 from stressorkit.risk.readers.scan import Folder, number, reading, required
 from stressorkit.risk.records import Events, moments
+from stressorkit.schema import Schema
 
 _DAY = pl.col("date").cast(pl.Int32)
 
@@ -32,15 +33,18 @@ def notes_in(folder: Folder, files: list[Path]) -> Callable[[], Iterator[pl.Data
     return parts if next(reader.parts(), None) is not None else None
 
 
-def mention_events(mentions: pl.DataFrame) -> pl.LazyFrame:
+def mention_events(mentions: pl.DataFrame, schema: Schema) -> pl.LazyFrame:
     """The positive CUIs and stressor types of some notes, as events."""
     cuis = cui_counts(mentions).select(
         "patient_id", event_day=_DAY, code=f"{codes.CUI}/" + pl.col("cui"), value="count"
     )
-    stressors = mentions.filter(category=STRESSOR, assertion=POSITIVE).drop_nulls("type")
-    types = stressors.select(
-        "patient_id", event_day=_DAY, code=f"{codes.STRESSOR}/" + pl.col("type"), value=pl.lit(1, pl.Int64)
+    type_codes = [(*kind, f"{codes.STRESSOR}/{name}") for kind, name in schema.exposures().items()]
+    coded = mentions.filter(assertion=POSITIVE).join(
+        pl.DataFrame(type_codes, ["category", "type", "code"], orient="row"),
+        on=["category", "type"],
+        maintain_order="left",
     )
+    types = coded.select("patient_id", event_day=_DAY, code="code", value=pl.lit(1, pl.Int64))
     return pl.concat([cuis, types]).lazy()
 
 

@@ -1,1 +1,0 @@
-"""Labelling spans: type, assertion, temporality and CUI."""

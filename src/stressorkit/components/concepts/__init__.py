@@ -1,0 +1,1 @@
+"""Disorders, symptoms, substances and drugs, which are looked up rather than learned."""

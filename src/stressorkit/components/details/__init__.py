@@ -1,0 +1,1 @@
+"""Giving mentions the details of the schema."""

@@ -1,0 +1,1 @@
+"""The second tier: a small transformer that reads the promising sentences again."""

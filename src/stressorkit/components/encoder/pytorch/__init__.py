@@ -1,0 +1,1 @@
+"""Training the whole encoder. Everything here needs the torch extra."""

@@ -1,0 +1,1 @@
+"""Dropping labelled spans that are not to be reported."""

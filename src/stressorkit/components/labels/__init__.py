@@ -1,0 +1,1 @@
+"""Giving each span its type, assertion, temporality, cue and CUI."""

@@ -1,0 +1,1 @@
+"""From probabilities and lexicons to the spans that are reported."""

@@ -1,0 +1,87 @@
+"""The encoder's export against PyTorch, and its recipe at toy size."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+pytest.importorskip("transformers")
+
+import torch
+from tokenizers import Tokenizer
+from transformers import BertConfig, BertModel
+
+from stressorkit.components.encoder.examples import SentenceExample, sentence_examples
+from stressorkit.components.encoder.pytorch import distil, onnx, tagger, variations
+from stressorkit.components.examples import examples_of
+from stressorkit.components.logits import Head, Heads
+from stressorkit.progress import quiet
+
+
+@pytest.fixture(scope="module")
+def example(language, calibration_notes):
+    return next(examples_of(calibration_notes[:3], language))
+
+
+@pytest.fixture(scope="module")
+def sentences(default, example):
+    return sentence_examples([example], default.model.encoder.heads)[0]
+
+
+def logits_of(encoder, example):
+    return encoder.read(example.batch, np.ones(len(example.batch.sentences), bool)).values[:-1]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_exported_tagger_computes_what_pytorch_does(default, example, sentences, monkeypatch, seed):
+    """Every weight is random, so that a missing bias, position or normalisation would show."""
+    monkeypatch.setattr(tagger, "half_precision", torch.no_grad)
+    torch.manual_seed(seed)
+    tokenizer = Tokenizer.from_str(default.model.encoder.tokenizer)
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 4, "num_hidden_layers": 2}
+    backbone = BertModel(BertConfig(vocab_size=tokenizer.get_vocab_size(), **sizes), add_pooling_layer=False)
+    original = tagger.Tagger(backbone, tokenizer, Heads([Head("stressor", "tag", ("O", "B", "I"))]))
+    for weights in original.parameters():
+        weights.data += torch.randn_like(weights) / 6
+    expected = np.vstack(original.predict([sentence.passage for sentence in sentences]))
+    assert np.abs(logits_of(onnx.to_encoder(original, ""), example) - expected).mean() < 0.03 * expected.std()
+
+
+def test_the_bundled_graph_computes_what_pytorch_does_with_its_weights(default, example, sentences):
+    encoder = default.model.encoder
+    expected = np.vstack(onnx.from_encoder(encoder).predict([sentence.passage for sentence in sentences]))
+    assert np.corrcoef(logits_of(encoder, example).ravel(), expected.ravel())[0, 1] > 0.995
+
+
+def test_a_student_moves_towards_its_teacher(default, sentences):
+    teacher, student = (onnx.from_encoder(default.model.encoder) for _ in range(2))
+    student.backbone.encoder.layer = student.backbone.encoder.layer[:1]
+    passages = variations.recombine(sentences, teacher.heads, [("job", "loss")], 64, random.Random(0))
+    wanted = teacher.predict(passages)
+
+    def loss():
+        logits = (torch.from_numpy(np.vstack(side)).float() for side in (student.predict(passages), wanted))
+        return tagger.imitation_loss(teacher.heads, *logits)
+
+    before = loss()
+    distil.distil(student, list(map(SentenceExample, passages, wanted)), 6, 0, quiet)
+    assert loss() < before
+
+
+def test_heads_are_known_by_their_labels_and_not_by_their_order(default, calibration_notes):
+    encoder = default.model.encoder
+    heads = [head if head.name == "tag" else head._replace(labels=tuple(sorted(head.labels))) for head in encoder.heads]
+    columns = [
+        encoder.heads.columns(old).start + old.labels.index(label)
+        for old, new in zip(encoder.heads, heads, strict=True)
+        for label in new.labels
+    ]
+    weights = np.ascontiguousarray(encoder.head_weights[:, columns])
+    reordered = type(default)(
+        replace(default.model, encoder=replace(encoder, heads=Heads(heads), head_weights=weights))
+    )
+    texts = [note.text for note in calibration_notes[:10]]
+    assert [[m.type for m in found] for found in reordered.pipe(texts)] == [
+        [m.type for m in found] for found in default.pipe(texts)
+    ]

@@ -1,0 +1,71 @@
+"""The rules that protect suicide mentions, each given just the probabilities at which it decides."""
+
+import numpy as np
+import pytest
+
+from stressorkit.components.analysis import Analysis, Tagging
+from stressorkit.components.labels.assertions import choose_assertions
+from stressorkit.components.selection.component import SpanSelector
+from stressorkit.components.spans import Spans
+from stressorkit.settings import Settings
+
+LONG_NOTE = "The wound is clean and dry. " * 20
+
+
+def token_of(batch, word):
+    return batch.tokens.words(0, len(batch.tokens)).index(word)
+
+
+def is_reported(language, text, word, probability):
+    batch = language.read([text])
+    probabilities = np.tile(np.float32([1, 0, 0]), (len(batch.tokens), 1))
+    probabilities[token_of(batch, word)] = [1 - probability, probability, 0]
+    analysis = Analysis(batch, Settings(fast_threshold=0.5))
+    analysis.taggings["suicide"] = Tagging(np.zeros(len(batch.tokens), np.uint8), probabilities)
+    SpanSelector()(analysis)
+    return token_of(batch, word) in analysis.spans.first
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "dropped_at", "reported_at"),
+    [
+        pytest.param("She is suicidal.", "suicidal", 0.03, 0.07, id="a term needs little"),
+        pytest.param("She ingested it.", "ingested", 0.56, 0.6, id="other wording needs more"),
+        pytest.param(LONG_NOTE + "She ingested it.", "ingested", 0.68, 0.72, id="most of all alone in a long note"),
+        pytest.param(LONG_NOTE + "Suicidal. She ingested it.", "ingested", 0.56, 0.6, id="but not beside a term"),
+    ],
+)
+def test_the_bar_for_a_suicide_mention(language, text, word, dropped_at, reported_at):
+    assert not is_reported(language, text, word, dropped_at)
+    assert is_reported(language, text, word, reported_at)
+
+
+def assertion_of(fast, text, category, **probabilities):
+    batch = fast.model.language.read([text])
+    classifier = fast.model.labeller.assertion
+    first = np.array([token_of(batch, "overdosed")])
+    logits = np.log([[probabilities.get(label, 1e-9) for label in classifier.labels]])
+    spans = Spans.of(first, first + 1, category)
+    return choose_assertions(batch, spans, np.array(["attempt"], object), classifier, logits)[0]
+
+
+@pytest.mark.parametrize(
+    ("category", "positive", "expected"),
+    [("suicide", 0.35, "positive"), ("suicide", 0.31, "negated"), ("stressor", 0.45, "negated")],
+)
+def test_dismissing_a_suicide_mention_costs_double(fast, category, positive, expected):
+    assert assertion_of(fast, "Overdosed.", category, positive=positive, negated=1 - positive) == expected
+
+
+@pytest.mark.parametrize(
+    ("own", "family", "positive", "expected"),
+    [
+        ("Yes", "No", 0.16, "positive"),
+        ("Yes", "No", 0.13, "other_person"),
+        ("No", "Yes", 0.58, "other_person"),
+        ("No", "Yes", 0.62, "positive"),
+    ],
+)
+def test_the_history_fields_settle_only_an_unclear_subject(fast, own, family, positive, expected):
+    text = f"Hx of Suicidal Behavior: {own}\nFamily History of Suicidal Behavior: {family}\n\nOverdosed in 2001."
+    assert assertion_of(fast, text, "suicide", positive=positive, other_person=1 - positive) == expected
