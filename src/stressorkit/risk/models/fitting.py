@@ -6,8 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from stressorkit.compiled import Array
-from stressorkit.risk.models.learners import DEFAULT_SIZES, Predictor, fit_boosted, fit_forest, fit_penalised
-from stressorkit.risk.models.lstm import Sequence, fit_recurrent
+from stressorkit.risk.models.learners import (
+    DEFAULT_SIZES,
+    Boosted,
+    Forest,
+    Linear,
+    Predictor,
+    fit_boosted,
+    fit_forest,
+    fit_penalised,
+)
+from stressorkit.risk.models.lstm import Recurrent, Sequence, fit_recurrent
+from stressorkit.risk.models.naive_bayes import Facts, NaiveBayes
 from stressorkit.risk.models.screening import Screen
 from stressorkit.risk.split import Sample
 
