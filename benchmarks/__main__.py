@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, risk, scale, speed
+from benchmarks import accuracy, details, risk, scale, speed
 from benchmarks.measure import texts_of
 from stressorkit.resources import CORPORA
 
@@ -17,7 +17,9 @@ def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(PARTS)}. By default all.")] = None,
     notes: Annotated[Path, typer.Option(help="Mixed clinical notes, some megabytes.")] = CORPORA / "sample",
     psychiatric: Annotated[Path | None, typer.Option(help="Psychiatric notes.")] = None,
+    typed: Annotated[Path | None, typer.Option(help="Typed, templated notes.")] = None,
     labelled: Annotated[list[Path] | None, typer.Option(help="Labelled notes as JSON Lines; repeatable.")] = None,
+    screens: Annotated[Path | None, typer.Option(help="Notes as JSON Lines, with their screens' answers.")] = None,
     negex: Annotated[Path | None, typer.Option(help="The NegEx test kit's table.")] = None,
     ncbi: Annotated[Path | None, typer.Option(help="A folder with NCBI Disease's train, devel and test.tsv.")] = None,
     vocabulary: Annotated[Path | None, typer.Option(help="A table of cui and term.")] = None,
@@ -34,7 +36,12 @@ def main(
             for path in labelled or ():
                 accuracy.on_labelled_file(path)
             accuracy.on_notes("Held out", accuracy.held_out("notes"))
-            accuracy.on_cases()
+            accuracy.on_notes("Held out, typed", accuracy.held_out("typed-notes"))
+            accuracy.on_cases("cases")
+            accuracy.on_cases("typed-cases")
+            details.on_details([*accuracy.held_out("typed-notes"), *accuracy.held_out("typed-cases")])
+            if screens:
+                details.on_screens(screens)
             accuracy.under_changes()
             accuracy.of_scores()
             if negex:
@@ -44,7 +51,8 @@ def main(
         if "ablation" in parts:
             accuracy.ablation(labelled or CORPORA / "held-out", CORPORA / "training")
         if "speed" in parts:
-            corpora = {"Mixed": texts, **({"Psychiatric": texts_of(psychiatric)} if psychiatric else {})}
+            others = {"Psychiatric": psychiatric, "Typed": typed}
+            corpora = {"Mixed": texts, **{name: texts_of(path) for name, path in others.items() if path}}
             speed.against_medspacy(corpora | speed.shapes_of(texts), peer, folder)
             speed.through_interfaces(texts, folder, vocabulary, spark)
             speed.start_up(folder)

@@ -24,8 +24,11 @@ FIGURES = {
     "Stressor type, accuracy": ("stressor", "type", "accuracy"),
     "Stressor assertion, accuracy": ("stressor", "assertion", "accuracy"),
     "Stressor temporality, accuracy": ("stressor", "temporality", "accuracy"),
+    "Positive stressors, F1": ("stressor", "positive", "f1"),
     "Suicide mentions, inexact F1": ("suicide", "inexact", "f1"),
     "Positive suicide mentions, F1": ("suicide", "positive", "f1"),
+    "Firearm access, inexact F1": ("means", "inexact", "f1"),
+    "Firearm access, assertion accuracy": ("means", "assertion", "accuracy"),
 }
 TIERS = ("Default", "`--fast`")
 
@@ -38,11 +41,15 @@ def annotators():
     return [stressorkit.load(fast=fast) for fast in (False, True)]
 
 
+def found_in(annotator, notes):
+    return list(annotator.pipe([note.text for note in notes], [note.date for note in notes]))
+
+
 def on_notes(title, notes, optional=None):
     """A found mention that overlaps only an optional one is neither right nor wrong."""
     results = []
     for annotator in annotators():
-        found = list(annotator.pipe(note.text for note in notes))
+        found = found_in(annotator, notes)
         for note, mentions, excused in zip(notes, found, optional or [], strict=False):
             mentions[:] = [
                 m
@@ -53,6 +60,8 @@ def on_notes(title, notes, optional=None):
     rows = []
     for name, (category, match, metric) in FIGURES.items():
         chosen = [one.filter(one["type"].is_null(), category=category, match=match, metric=metric) for one in results]
+        if chosen[0].is_empty():
+            continue
         rows.append((name, *(interval(*one["value", "ci_low", "ci_high"].row(0)) for one in chosen), chosen[0]["n"][0]))
     print_table(f"{title}: {len(notes)} notes", ("", *TIERS, "Mentions"), rows)
 
@@ -88,13 +97,13 @@ def check_cases(annotator, cases):
     return checks
 
 
-def on_cases():
-    results = [check_cases(annotator, held_out("cases")) for annotator in annotators()]
+def on_cases(prefix):
+    results = [check_cases(annotator, held_out(prefix)) for annotator in annotators()]
     rows = []
     for name, *tiers in zip(("Passed", "Positive suicide mentions kept"), *results, strict=True):
         shares = (interval(np.mean(passed), *wilson_interval(np.mean(passed), len(passed))) for passed in tiers)
         rows.append((name, *shares, len(tiers[0])))
-    print_table("Held-out hard cases", ("", *TIERS, "Checks"), rows)
+    print_table(f"Held-out {prefix}", ("", *TIERS, "Checks"), rows)
 
 
 def under_changes():
@@ -107,7 +116,7 @@ def under_changes():
 
 
 def of_scores():
-    notes, borders, columns = held_out("notes"), (0.5, 0.8, 0.95), []
+    notes, borders, columns = [*held_out("notes"), *held_out("typed-notes")], (0.5, 0.8, 0.95), []
     for annotator in annotators():
         found = zip(notes, annotator.pipe(note.text for note in notes), strict=True)
         pairs = [

@@ -18,7 +18,7 @@ MODELS = [("model", "run/mentions"), ("encoder-model", "encoder-mentions.parquet
 def assert_finds(model, stored_mentions):
     found = stressorkit.annotate(STORED / "notes.jsonl", model=model).mentions
     stored = pl.read_parquet(STORED / stored_mentions)
-    assert found.drop("score").equals(stored.drop("score"))
+    assert found.drop("score", "assertion_score").equals(stored.drop("score"))
     np.testing.assert_allclose(found["score"], stored["score"], atol=0.02)
 
 
@@ -41,6 +41,8 @@ def test_a_model_with_an_encoder_takes_a_fifteenth_type(write):
 
 
 def test_a_run_opens(tmp_path):
+    with pytest.raises(stressorkit.InputError, match="read no screens"):
+        stressorkit.export(STORED / "run", tmp_path / "screens.csv", to="screens")
     assert len(stressorkit.associate(STORED / "run").table) == 14
     assert len(pl.read_csv(*stressorkit.export(STORED / "run", tmp_path / "patients.csv", to="patients"))) > 1
 

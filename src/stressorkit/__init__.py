@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from stressorkit.annotator import Annotator, load
     from stressorkit.engines.spark import annotate_spark
     from stressorkit.errors import InputError, JobError
-    from stressorkit.mention import Mention
+    from stressorkit.mention import Mention, Screen
     from stressorkit.risk.study import study_text
     from stressorkit.settings import Settings
     from stressorkit.workflows.annotate import annotate
@@ -31,6 +31,7 @@ __all__ = [
     "InputError",
     "JobError",
     "Mention",
+    "Screen",
     "Settings",
     "__version__",
     "ablate",
@@ -58,6 +59,7 @@ _MODULES = {
     "InputError": "errors",
     "JobError": "errors",
     "Mention": "mention",
+    "Screen": "mention",
     "Settings": "settings",
     "ablate": "workflows.evaluate",
     "risk_fit": "workflows.risk",

@@ -1,5 +1,7 @@
 """The annotator: notes in, mentions out."""
 
+import datetime
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,18 +13,21 @@ from stressorkit.components.analysis import DEFAULT_TIER, FAST_TIER, Analysis
 from stressorkit.components.concepts.component import ConceptFinder
 from stressorkit.components.concepts.vocabulary import Vocabulary
 from stressorkit.components.filters.ignored import IgnoredSentences
+from stressorkit.components.measures.component import read_measures
 from stressorkit.components.spans import Spans
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.files import PathLike, read_text
 from stressorkit.formats.limits import checked_text
 from stressorkit.formats.vocabulary import read_vocabulary
-from stressorkit.mention import CONCEPT, Mention, MentionColumns
+from stressorkit.mention import CONCEPT, Mention, MentionColumns, Screen
 from stressorkit.model import Model
 from stressorkit.resources import BUNDLED_MODEL
 from stressorkit.text.batch import batches
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from stressorkit.formats.mention_table import Findings
 
 _Frame = TypeVar("_Frame")
 
@@ -54,15 +59,22 @@ class Annotator:
             ignored=IgnoredSentences(ignore, self.model.language) if ignore else None,
         )
 
-    def __call__(self, text: str) -> list[Mention]:
-        return next(self.pipe([text]))
+    def __call__(self, text: str, date: datetime.date | None = None) -> list[Mention]:
+        """The mentions of one note. With its date, times such as "last year" are worked out."""
+        return next(self.pipe([text], [date]))
 
-    def pipe(self, texts: Iterable[str]) -> Iterator[list[Mention]]:
-        """The mentions of each text in turn. Far faster than one call per text."""
+    def pipe(self, texts: Iterable[str], dates: Iterable[datetime.date | None] = ()) -> Iterator[list[Mention]]:
+        """The mentions of each text in turn, with any dates in the same order. Far faster than one call per text."""
         if isinstance(texts, str):
             raise InputError("pipe takes several texts. For one, call the annotator itself.")
-        for notes in batches(checked_text(text, f"Text {number}") for number, text in enumerate(texts, 1)):
-            yield from self._find(notes).per_note()
+        checked = (checked_text(text, f"Text {number}") for number, text in enumerate(texts, 1))
+        for found in self._find(checked, map(_checked_date, dates)):
+            yield from found.per_note()
+
+    def screens(self, text: str, date: datetime.date | None = None) -> list[Screen]:
+        """The results of the screening instruments in one note."""
+        (found,) = self._find([checked_text(text, "The text")], [_checked_date(date)])
+        return [screen for _, screen in found.screens]
 
     def annotate(self, frame: _Frame, **columns: str) -> _Frame:
         """The mentions of a pandas, Polars or Arrow table of notes, as a table of the same kind.
@@ -72,13 +84,13 @@ class Annotator:
         """
         from stressorkit.formats.frames import like, notes_of_frame
 
-        return like(frame, self.annotate_notes(notes_of_frame(frame, **columns)))
+        return like(frame, self.annotate_notes(notes_of_frame(frame, **columns)).mentions)
 
-    def annotate_notes(self, notes: "pl.DataFrame") -> "pl.DataFrame":
-        """The mentions of notes that the readers have checked."""
-        from stressorkit.formats.mention_table import mention_table
+    def annotate_notes(self, notes: "pl.DataFrame") -> "Findings":
+        """The mentions and screens of notes that the readers have checked."""
+        from stressorkit.formats.mention_table import findings_of
 
-        return mention_table(notes, map(self._find, batches(notes["text"].to_list())), self.schema)
+        return findings_of(notes, list(self._find(notes["text"].to_list(), notes["date"].to_list())), self.schema)
 
     def classify(self, text: str, spans: Iterable[tuple[int, int]], category: str = CONCEPT) -> list[Mention]:
         """Label spans that you found yourself, each a start and an end, in the order given."""
@@ -86,7 +98,7 @@ class Annotator:
             raise InputError(f"'{category}' is not a category. {choices(category, self.schema.categories)}")
         text = checked_text(text, "The text")
         starts, ends = np.array(list(spans), np.int64).reshape(-1, 2).T
-        analysis = self._start([text])
+        analysis = Analysis(self.model.language.read([text]), self.model.settings)
         batch = analysis.batch
         given = Spans.covering(batch.tokens, np.zeros_like(starts), starts, ends, [category] * len(starts))
         is_within_text = (starts >= 0) & (starts < ends) & (ends <= len(text))
@@ -98,20 +110,29 @@ class Annotator:
             analysis.logits = self.model.encoder.read(batch, batch.sentences.any(given.tags(len(batch.tokens)) > 0))
         self.model.labeller(analysis)
         self.model.details(analysis)
+        read_measures(analysis)
         (mentions,) = analysis.columns().per_note()
         return [
             replace(mention, start=start, end=end, text=text[start:end])
             for mention, start, end in zip(mentions, starts.tolist(), ends.tolist(), strict=True)
         ]
 
-    def _start(self, texts: Sequence[str]) -> Analysis:
-        return Analysis(self.model.language.read(texts), self.model.settings)
+    def _find(self, texts: Iterable[str], dates: Iterable[datetime.date | None]) -> Iterator[MentionColumns]:
+        dates = itertools.chain(dates, itertools.repeat(None))
+        for notes in batches(texts):
+            batch = self.model.language.read(notes)
+            analysis = Analysis(batch, self.model.settings, list(itertools.islice(dates, len(notes))))
+            for component in self.components:
+                component(analysis)
+            yield analysis.columns()
 
-    def _find(self, texts: Sequence[str]) -> MentionColumns:
-        analysis = self._start(texts)
-        for component in self.components:
-            component(analysis)
-        return analysis.columns()
+
+def _checked_date(date: object) -> datetime.date | None:
+    if date is None or type(date) is datetime.date:
+        return date
+    if isinstance(date, datetime.date):  # with a time of day, as pandas gives it; its missing value equals nothing
+        return datetime.date(date.year, date.month, date.day) if date == date else None
+    raise InputError("A note's date must be a datetime.date, or None.")
 
 
 def load(

@@ -1,5 +1,6 @@
 """Mentions and labelled notes, and the few labels that the code gives a meaning. All others are a ``Schema``'s."""
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
@@ -44,6 +45,7 @@ class Mention:
     section: str | None = None
     sentence: str | None = None
     score: float | None = None
+    assertion_score: float | None = None
     details: Mapping[str, DetailValue] = field(default_factory=dict, hash=False)
 
     def overlaps(self, other: "Mention") -> bool:
@@ -63,12 +65,13 @@ FIXED_FIELDS = [one.name for one in fields(Mention) if one.name != "details"]
 
 @dataclass(frozen=True)
 class MentionColumns:
-    """The mentions of a batch of notes, as columns."""
+    """The mentions of a batch of notes, as columns, and its screens."""
 
     note_count: int
     notes: list[int]  # the index of each mention's note
     fields: dict[str, list[Any]]  # by the names of FIXED_FIELDS
     details: dict[str, list[DetailValue]]
+    screens: list[tuple[int, "Screen"]]  # each with the index of its note
 
     def per_note(self) -> list[list[Mention]]:
         """The mentions of each note."""
@@ -78,6 +81,20 @@ class MentionColumns:
         for note, mention in zip(self.notes, mentions, strict=True):
             found[note].append(mention)
         return found
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    """One answer or total of a screening instrument. ``note[start:end] == answer``."""
+
+    date: datetime.date | None  # the note's; in a table of visits, the column's
+    instrument: str
+    item: str  # or "total"
+    answer: str
+    value: int | None  # None if the answer has no value, or one out of range
+    loinc: str | None
+    start: int
+    end: int
 
 
 def mention_id(category: str, start: int) -> str:
@@ -98,3 +115,4 @@ class LabelledNote:
     patient_id: str | None = None
     weight: float = 1.0
     categories: tuple[str, ...] = (STRESSOR, SUICIDE)
+    date: datetime.date | None = None

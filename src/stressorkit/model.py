@@ -17,6 +17,8 @@ from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.filters.unnamed import drop_unnamed_stress
 from stressorkit.components.labels.component import Labeller
 from stressorkit.components.links.component import Linker
+from stressorkit.components.measures.component import read_measures
+from stressorkit.components.screens.component import read_screens
 from stressorkit.components.selection.component import SpanSelector
 from stressorkit.formats.arrays import json_bytes, pack, unpack
 from stressorkit.formats.labels import LabelRegistry
@@ -74,7 +76,9 @@ class Model:
             drop_unnamed_stress,
             ignored,
             self.details,
+            read_measures,
             self.linker,
+            read_screens,
         ]
         return [step for step in steps if step is not None]
 

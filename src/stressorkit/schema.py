@@ -4,7 +4,7 @@ import functools
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from stressorkit.mention import CONCEPT, MENTION_ID, STRESSOR, SUICIDE, Mention
 from stressorkit.resources import BUNDLED_LABELS
@@ -25,12 +25,14 @@ class Category:
 
     types: dict[str, MentionType] = field(default_factory=dict)
     lexicon: str | None = None  # the name of its file of terms
+    is_exposure: bool = True  # whether studies test its types against suicidality
 
 
 @dataclass(frozen=True, kw_only=True)
 class Detail:
     """Something more that the text can say of a mention. An empty list of conditions allows all."""
 
+    kind: Literal["choice", "count", "age", "date"] = "choice"  # a choice is learned, and the others are read by rule
     values: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)
@@ -119,9 +121,8 @@ class Schema:
 
     def exposures(self) -> dict[tuple[str, str], str]:
         """The ``type_columns`` that studies test against suicidality."""
-        return {
-            (category, name): column for (category, name), column in self.type_columns().items() if category != SUICIDE
-        }
+        tested = [name for name, category in self.categories.items() if category.is_exposure and name != SUICIDE]
+        return {kind: column for kind, column in self.type_columns().items() if kind[0] in tested}
 
 
 @functools.cache

@@ -28,12 +28,14 @@ class Settings:
     # Whether the labelled phrases themselves are a lexicon, as they must be for a model without any other.
     gazetteer: bool = False
     seed: int = 0
-    # The probability at which a span is reported, by the first tier alone and by both.
+    # The probability at which a span is reported, by the first tier alone and by both, where scores are not calibrated.
     fast_threshold: float = 0.5
     threshold: float = 0.7
     # The first tier's probability at which the encoder reads a sentence, and the encoder's share of the vote.
     nomination: float = 0.02
     encoder_share: float = 0.8
+    # In choosing an assertion, how many false alarms it is worth not to dismiss a true suicide mention.
+    cost_of_dismissing: float = 2.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))
@@ -51,6 +53,4 @@ def _check_stages(stages: tuple[str, ...]) -> tuple[str, ...]:
     return stages
 
 
-FROM_SCRATCH = Settings(
-    c1=0.05, c2=0.5, hide_lexicons=0.4, hide_words=0.15, augment=0.0, gazetteer=True, fast_threshold=0.45
-)
+FROM_SCRATCH = Settings(c1=0.05, c2=0.5, hide_lexicons=0.4, hide_words=0.15, augment=0.0, gazetteer=True)

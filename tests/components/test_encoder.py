@@ -13,9 +13,10 @@ from tokenizers import Tokenizer
 from transformers import BertConfig, BertModel
 
 from stressorkit.components.encoder.examples import SentenceExample, sentence_examples
-from stressorkit.components.encoder.pytorch import distil, onnx, tagger, variations
+from stressorkit.components.encoder.pytorch import continued, distil, onnx, tagger, variations
 from stressorkit.components.examples import examples_of
 from stressorkit.components.logits import Head, Heads
+from stressorkit.mention import LabelledNote, Mention
 from stressorkit.progress import quiet
 
 
@@ -67,6 +68,19 @@ def test_a_student_moves_towards_its_teacher(default, sentences):
     before = loss()
     distil.distil(student, list(map(SentenceExample, passages, wanted)), 6, 0, quiet)
     assert loss() < before
+
+
+def test_training_on_mends_a_label_and_keeps_the_rest(default, language, sentences, example):
+    encoder = default.model.encoder
+    note = LabelledNote("a", "He is on the teal list.", [Mention(13, 22, "teal list", "stressor", "Homeless")])
+    (new,) = sentence_examples(list(examples_of([note], language)), encoder.heads)[0]
+    student = continued.student_of(encoder, encoder.heads)
+    options = {"teacher_reads_markers": True, "epochs": 2, "variations": 20, "seed": 0, "progress": quiet}
+    continued.train_on(student, onnx.from_encoder(encoder), [*sentences, *[new] * 100], [("job", "loss")], **options)
+    tags = encoder.heads.columns(encoder.heads.find("stressor", "tag"))
+    assert student.predict([new.passage])[0][4, tags].argmax() == 1
+    before, after = (logits_of(one, example)[:, tags].argmax(axis=1) for one in (encoder, onnx.to_encoder(student, "")))
+    assert np.mean(before == after) > 0.97
 
 
 def test_heads_are_known_by_their_labels_and_not_by_their_order(default, calibration_notes):

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from stressorkit import InputError
@@ -24,6 +26,10 @@ def found_at(annotator, marked):
         ("Thought content: no *SI*.", "ideation", "negated", "current", "no"),
         ("*Homeless*: No", "Homeless", "negated", "current", "No"),
         ("[ ] *Suicidal ideation*\n[x] Insomnia", "ideation", "negated", "current", "[ ]"),
+        ("Her nephew drinks. He *attempted suicide* in 2010.", "attempt", "other_person", "past", None),
+        ("*Suicidal thoughts*\tNone noted", "ideation", "negated", "current", "None noted"),
+        ("(-) insomnia (+) *SI* (-) HI", "ideation", "positive", "current", None),
+        ("*Suicidal ideation*: unclear", "ideation", "uncertain", "current", "unclear"),
         ("Hx of *Suicidal Behavior*: Yes", "attempt", "positive", "past", None),
     ],
 )
@@ -56,6 +62,26 @@ def test_not_mentions(annotator, marked):
 )
 def test_forms_with_other_options(annotator, marked, assertion):
     assert [mention.assertion for mention in found_at(annotator, marked)] == [assertion]
+
+
+def test_details_and_the_link_to_a_precipitant(annotator):
+    text = (
+        "He attempted suicide twice by hanging in 2019 after his divorce. Passive SI since yesterday. Owns a handgun."
+    )
+    found = annotator(text, date(2024, 3, 5))
+    attempt, divorce, ideation, handgun = (
+        next(m for m in found if word in m.text) for word in ("suicide", "divorce", "SI", "gun")
+    )
+    assert (attempt.method, attempt.times, attempt.when, attempt.level) == ("hanging", 2, "2019", None)
+    assert divorce.precipitates in [m.mention_id for m in found if m.type == "attempt"]
+    assert (ideation.level, ideation.when) == ("passive", "2024-03-04")
+    assert (handgun.category, handgun.type, handgun.assertion) == ("means", "firearm_access", "positive")
+
+
+@pytest.mark.parametrize(("person", "subject"), [("uncle", "relative"), ("wife", "partner"), ("friend", "other")])
+def test_another_persons_mention_says_whose(annotator, person, subject):
+    (mention,) = found_at(annotator, f"His {person} *attempted suicide* last year.")
+    assert (mention.assertion, mention.subject) == ("other_person", subject)
 
 
 def test_the_cui_is_finer_than_the_type(annotator):

@@ -1,12 +1,15 @@
 """The rules that protect suicide mentions, each given just the probabilities at which it decides."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from stressorkit.components.analysis import Analysis, Tagging
 from stressorkit.components.labels.assertions import choose_assertions
-from stressorkit.components.selection.component import SpanSelector
+from stressorkit.components.selection.calibration import Basis, Calibration
 from stressorkit.components.spans import Spans
+from stressorkit.model import Model
 from stressorkit.settings import Settings
 
 LONG_NOTE = "The wound is clean and dry. " * 20
@@ -16,13 +19,13 @@ def token_of(batch, word):
     return batch.tokens.words(0, len(batch.tokens)).index(word)
 
 
-def is_reported(language, text, word, probability):
+def is_reported(selector, language, text, word, probability):
     batch = language.read([text])
     probabilities = np.tile(np.float32([1, 0, 0]), (len(batch.tokens), 1))
     probabilities[token_of(batch, word)] = [1 - probability, probability, 0]
     analysis = Analysis(batch, Settings(fast_threshold=0.5))
     analysis.taggings["suicide"] = Tagging(np.zeros(len(batch.tokens), np.uint8), probabilities)
-    SpanSelector()(analysis)
+    selector(analysis)
     return token_of(batch, word) in analysis.spans.first
 
 
@@ -35,9 +38,32 @@ def is_reported(language, text, word, probability):
         pytest.param(LONG_NOTE + "Suicidal. She ingested it.", "ingested", 0.56, 0.6, id="but not beside a term"),
     ],
 )
-def test_the_bar_for_a_suicide_mention(language, text, word, dropped_at, reported_at):
-    assert not is_reported(language, text, word, dropped_at)
-    assert is_reported(language, text, word, reported_at)
+def test_a_model_of_format_1_keeps_its_bars_for_a_suicide_mention(language, text, word, dropped_at, reported_at):
+    selector = Model.load(Path(__file__).parents[1] / "stored/format-1/encoder-model").selector
+    assert not is_reported(selector, language, text, word, dropped_at)
+    assert is_reported(selector, language, text, word, reported_at)
+
+
+@pytest.mark.parametrize("tier", ["fast", "default"])
+def test_the_bundled_model_asks_less_of_a_suicide_term_than_of_other_wording(default, tier):
+    bars = default.model.selector.calibration[f"{tier}/suicide"].bars
+    assert bars[Basis.TERM].threshold < min(bars[Basis.WORDING].threshold, bars[Basis.LONE].threshold)
+
+
+def test_each_bar_is_fitted_where_a_span_is_as_likely_true_as_false():
+    rng = np.random.default_rng(0)
+    log_odds = rng.normal(0, 3, 20_000)
+    bases = rng.choice([Basis.TERM, Basis.LONE], len(log_odds))
+    is_true = rng.logistic(size=len(log_odds)) < log_odds - 2 * (bases == Basis.LONE)
+    fitted = Calibration.fit(1 / (1 + np.exp(-log_odds)), bases, is_true)
+    thresholds = [fitted.bars[basis].threshold for basis in (Basis.TERM, Basis.LONE)]
+    assert thresholds == pytest.approx([0.5, 1 / (1 + np.exp(-2))], abs=0.03)
+
+
+def test_no_span_is_more_likely_false_than_true(annotator, calibration_notes):
+    found = [mention for mentions in annotator.pipe(note.text for note in calibration_notes) for mention in mentions]
+    assert min(mention.score for mention in found if mention.score is not None) >= 0.5
+    assert all(0 < mention.assertion_score <= 1 for mention in found)
 
 
 def assertion_of(fast, text, category, **probabilities):
@@ -46,7 +72,9 @@ def assertion_of(fast, text, category, **probabilities):
     first = np.array([token_of(batch, "overdosed")])
     logits = np.log([[probabilities.get(label, 1e-9) for label in classifier.labels]])
     spans = Spans.of(first, first + 1, category)
-    return choose_assertions(batch, spans, np.array(["attempt"], object), classifier, logits)[0]
+    return choose_assertions(
+        batch, spans, np.array(["attempt"], object), classifier, logits, Settings().cost_of_dismissing
+    )[0][0]
 
 
 @pytest.mark.parametrize(

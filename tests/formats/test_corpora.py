@@ -13,9 +13,16 @@ from stressorkit.formats.runs import Run
 TEXT = "He lost his job today"
 
 
+def details_of(mention):
+    return {name: value for name, value in mention.details.items() if value is not None and name != "mention_id"}
+
+
 def labels(notes):
     fields = ("start", "end", "text", "category", "type", "assertion", "temporality")
-    return [(n.note_id, n.patient_id, n.text, [[getattr(m, f) for f in fields] for m in n.mentions]) for n in notes]
+    return [
+        (n.note_id, n.patient_id, n.text, [[*(getattr(m, f) for f in fields), details_of(m)] for m in n.mentions])
+        for n in notes
+    ]
 
 
 def task(text, start, end, quoted, label="Financial"):
@@ -140,10 +147,12 @@ def test_exports_read_back_without_loss(write, tmp_path, to, name):
             "patient_id": "01",
             "text": "\ufeff😀 He lost his\r\njob.\r\nNo history of suicide attempts.",
         },
+        {"note_id": "c", "patient_id": "02", "text": "Two suicide attempts by overdose in 2019 due to his divorce."},
         {"note_id": "../a B", "patient_id": None, "text": ""},
     ]
     stressorkit.annotate(write("notes.jsonl", records), tmp_path / "run", fast=True, concepts=True)
     stressorkit.export(tmp_path / "run", tmp_path / name, to=to)
     original = labels(Run.open(tmp_path / "run").labelled_notes())
     assert "lost his\r\njob" in [mention[2] for mention in original[0][3]]
+    assert original[1][3][0][-1].items() >= {"times": 2, "when": "2019"}.items()
     assert labels(read_corpus([tmp_path / name])) == original

@@ -1,10 +1,7 @@
 import numpy as np
 import pytest
 
-from stressorkit.text import forms
 from stressorkit.text.sentences import LONGEST_SENTENCE
-
-ANSWERS = {0: None, forms.YES: "yes", forms.NO: "no", forms.BLANK: "blank"}
 
 
 def token_at(batch, text, word):
@@ -59,41 +56,3 @@ def test_sections(language, text, section):
 def test_a_section_ends_with_its_note(language):
     batch = language.read(["FAMILY HISTORY: None.", "Well."])
     assert batch.section_names(np.array([len(batch.tokens) - 1])) == [None]
-
-
-@pytest.mark.parametrize(
-    ("text", "answer"),
-    [
-        ("Homeless: No", "no"),
-        ("Homeless:\nYes", "yes"),
-        ("Homeless: denies  Employed: yes", "no"),
-        ("Employed: yes; Homeless: no; Smokes: yes", "no"),
-        ("Are you Homeless at present? No", "no"),
-        ("Homeless: [ ] Yes [x] No", "no"),
-        ("Homeless? Yes [x] No [ ]", "yes"),
-        ("Homeless: [ ] Yes [ ] No", "blank"),
-        ("[x] Employed [ ] Homeless", "no"),
-        ("Employed [ ] Homeless [x]", "yes"),
-        ("☒ Homeless ☐ Employed", "yes"),
-        ("Homeless: ***", "blank"),
-        ("Homeless: {Yes/No}", "blank"),
-        ("Homeless:\nEmployed: yes", "blank"),
-        ("Homeless: no longer has a tent", None),
-        ("Reports being Homeless, pain: none", None),
-        ("[x] Denies being Homeless", None),
-        ("Homeless?", None),
-        ("Homeless: [ ] Denies [x] Shelter [ ] Street", "yes"),
-        ("Homeless: [ ] Yes [ ] No [x] Unknown", "blank"),
-        ("Homeless: unknown", "blank"),
-        ("Homeless: [x] No shelter [ ] Street", None),
-        ("Homeless:\n[ ] Denies\n[x] Shelter", None),
-        ("Homeless: Yes/No", "blank"),
-        ("Housing: [ ] None [x] Homeless [ ] Hotel", "yes"),
-        ("Employed [x] Homeless [ ] Other", None),
-        ("Complaint: Homeless Allergies: none", None),
-    ],
-)
-def test_only_a_clear_answer_is_certain(language, text, answer):
-    batch = language.read([text])
-    token = token_at(batch, text, "Homeless")[0]
-    assert ANSWERS[batch.answers.of_token[token] * batch.answers.certain[token]] == answer

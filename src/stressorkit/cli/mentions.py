@@ -44,9 +44,11 @@ def _coloured(sentence: str, rows: list[dict[str, str]]) -> Text:
 
 
 def _details(row: dict[str, str]) -> list[str]:
-    """The columns after the score that have a value. Ids mean nothing to a reader, so a link shows only its name."""
+    """The columns after the scores that have a value. Ids mean nothing to a reader, so a link shows only its name."""
     names = list(row)
-    given = [name for name in names[names.index("score") + 1 :] if row[name] is not None and name != MENTION_ID]
+    given = [
+        name for name in names[names.index("assertion_score") + 1 :] if row[name] is not None and name != MENTION_ID
+    ]
     is_link = {name: str(row[name]).startswith(f"{row['note_id']}:") for name in given}
     return [name if is_link[name] else f"{name} {row[name]}" for name in given]
 

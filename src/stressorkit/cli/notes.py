@@ -47,10 +47,10 @@ def annotate(
 
 def export(
     run: shared.RunFolder,
-    to: Annotated[str, option("One of: cuis, patients, omop, brat, label-studio.", "FORMAT")],
+    to: Annotated[str, option("One of: cuis, patients, screens, omop, brat, label-studio.", "FORMAT")],
     output: Annotated[Path, shared.output("OUT", "A table; a folder for brat; a .json file for label-studio.")],
 ) -> None:
-    """Write a run as CUI counts, patients, OMOP, brat or Label Studio."""
+    """Write a run as CUI counts, patients, screens, OMOP, brat or Label Studio."""
     from stressorkit.cli.console import tell
 
     tell(f"Wrote {' and '.join(map(str, stressorkit.export(run, output, to=to)))}.")

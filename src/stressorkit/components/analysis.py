@@ -1,14 +1,15 @@
 """What the components know of a batch so far."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import NamedTuple
 
 from stressorkit.compiled import Array
 from stressorkit.components.logits import TokenLogits
 from stressorkit.components.spans import Spans, Tag
-from stressorkit.mention import MentionColumns
+from stressorkit.mention import MentionColumns, Screen
 from stressorkit.settings import Settings
 from stressorkit.text.batch import Batch
 
@@ -34,17 +35,23 @@ class Analysis:
 
     batch: Batch
     settings: Settings
+    dates: Sequence[date | None] = ()  # of the notes, if known
     taggings: dict[str, Tagging] = field(default_factory=dict)  # per category that has a CRF
     logits: TokenLogits | None = None  # the encoder's, if it has run
     spans: Spans = field(default_factory=Spans.none)
     vocabulary_cuis: dict[int, str] = field(default_factory=dict)  # by the first token of a vocabulary's concept
     labels: dict[str, Array] = field(default_factory=dict)  # a column per field of ``Mention``, a row per span
     details: dict[str, Array] = field(default_factory=dict)  # likewise, per extra column of the schema
+    screens: list[tuple[int, Screen]] = field(default_factory=list)  # each with the index of its note
 
     @property
     def tier(self) -> str:
         """The default one once the encoder has run, and until then the fast one."""
         return FAST_TIER if self.logits is None else DEFAULT_TIER
+
+    def date_of(self, note: int) -> date | None:
+        """A note's date, if known."""
+        return self.dates[note] if self.dates else None
 
     def drop(self, is_dropped: Array) -> None:
         """Remove some spans, with all that is known of them."""
@@ -69,7 +76,7 @@ class Analysis:
             "score": [None if math.isnan(score) else score for score in spans.score.round(4).tolist()],
         }
         details = {name: column.tolist() for name, column in self.details.items()}
-        return MentionColumns(tokens.note_count, tokens.notes[spans.first].tolist(), fields, details)
+        return MentionColumns(tokens.note_count, tokens.notes[spans.first].tolist(), fields, details, self.screens)
 
 
 Component = Callable[[Analysis], None]

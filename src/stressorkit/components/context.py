@@ -8,11 +8,13 @@ from stressorkit.compiled import Array
 from stressorkit.components.analysis import Analysis
 from stressorkit.components.linear import LinearClassifier
 from stressorkit.components.spans import Spans
-from stressorkit.keys import feature_keys
+from stressorkit.keys import feature_keys, string_keys
 from stressorkit.text.batch import Batch
 from stressorkit.text.layers import NO_RULE
+from stressorkit.text.people import Reference, Referent
 
 NO_TOKEN = -1
+_NOBODY = Reference(NO_TOKEN, Referent.NONE)
 _SPAN_WORDS = 6
 _LEFT_WORDS = 10
 _RIGHT_WORDS = 8
@@ -63,6 +65,31 @@ class SpanContext:
             holds_term = (end > begin) & self.spans.within(category)
             rules[holds_term] = layer.rules[terms.first[begin[holds_term]]]
         return rules
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        """Per span, whom the last word for a person before its end stands for, or else the first after it."""
+        found = []
+        sentences = self.batch.sentences.of_token[self.spans.first].tolist()
+        for sentence, stop in zip(sentences, self.spans.stop.tolist(), strict=True):
+            references = self.batch.people.references(sentence)
+            before = [reference for reference in references if reference.token < stop]
+            found.append(before[-1] if before else references[0] if references else _NOBODY)
+        return found
+
+    def reference_features(self) -> list[Array]:
+        """Who is meant, how that is known, and what the person is to the patient."""
+        referent = np.array([one.referent for one in self.references], np.int64)[:, None]
+        is_pronoun = np.array([one.is_pronoun for one in self.references], np.bool_)[:, None]
+        token = np.array([one.token for one in self.references], np.int64)[:, None]
+        side = np.sign(token - self.spans.first[:, None]) + (token >= self.spans.stop[:, None]) + 1
+        relation = string_keys(one.relation for one in self.references)[:, None]
+        return [
+            feature_keys("referent", referent, is_pronoun, side),
+            feature_keys("referent, category", referent, is_pronoun, self.category),
+            feature_keys("referent, type", referent, self.category, self.term_type),
+            feature_keys("relation", relation, side),
+        ]
 
     def words(self, tokens: Array) -> Array:
         """The key of each token's word, or 0."""

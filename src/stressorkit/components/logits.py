@@ -10,7 +10,7 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.components.spans import TAG_NAMES
 from stressorkit.mention import ASSERTIONS, TEMPORALITIES
-from stressorkit.schema import Schema
+from stressorkit.schema import Detail, Schema
 
 TAG = "tag"
 NOT_SAID = ""  # the label of a detail that the text does not give
@@ -41,7 +41,7 @@ class Heads:
             questions = {TAG: TAG_NAMES, "type": schema.types_of(category)}
             questions |= {"assertion": ASSERTIONS, "temporality": TEMPORALITIES}
             for name, detail in schema.details.items():
-                if category in (detail.categories or [category]):
+                if detail.values and _can_have(category, detail, schema):
                     questions[name] = [NOT_SAID, *detail.values]
             heads += [Head(category, name, tuple(labels)) for name, labels in questions.items() if labels]
         return cls(heads)
@@ -59,6 +59,11 @@ class Heads:
     def columns(self, head: Head) -> slice:
         """Where a head's logits stand among all."""
         return self._columns[head]
+
+
+def _can_have(category: str, detail: Detail, schema: Schema) -> bool:
+    has_type = not detail.types or any(name in detail.types for name in schema.types_of(category))
+    return has_type and category in (detail.categories or [category])
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,10 @@ import polars as pl
 
 from stressorkit.annotator import Annotator
 from stressorkit.errors import JobError
+from stressorkit.formats.mention_table import Findings
 
-# Takes parts of notes and gives each part's mentions, in the same order.
-Engine = Callable[[Iterable[pl.DataFrame]], Iterator[pl.DataFrame]]
+# Takes parts of notes and gives each part's findings, in the same order.
+Engine = Callable[[Iterable[pl.DataFrame]], Iterator[Findings]]
 
 _MOST_WORKERS_BY_DEFAULT = 8
 # The text that it takes for a worker to repay the seconds that it needs to start.
@@ -51,8 +52,8 @@ def local_engine(annotator: Annotator, workers: int) -> Iterator[Engine]:
         pool.shutdown(cancel_futures=True)
 
 
-def _in_order(pool: ProcessPoolExecutor, ahead: int, parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    pending: deque[Future[pl.DataFrame]] = deque()
+def _in_order(pool: ProcessPoolExecutor, ahead: int, parts: Iterable[pl.DataFrame]) -> Iterator[Findings]:
+    pending: deque[Future[Findings]] = deque()
     for part in parts:
         pending.append(pool.submit(_annotate, part))
         while pending and (len(pending) > ahead or pending[0].done()):
@@ -75,5 +76,5 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _annotate(notes: pl.DataFrame) -> pl.DataFrame:
+def _annotate(notes: pl.DataFrame) -> Findings:
     return _annotator.annotate_notes(notes)

@@ -13,7 +13,8 @@ from stressorkit.annotator import Annotator, load
 from stressorkit.engines.local import Engine
 from stressorkit.errors import InputError, JobError
 from stressorkit.formats.columns import locate
-from stressorkit.formats.mention_table import NOTE_COLUMNS, mention_columns
+from stressorkit.formats.frames import notes_of_frame
+from stressorkit.formats.mention_table import NOTE_COLUMNS, SCREEN_COLUMNS, Findings, mention_columns
 from stressorkit.formats.notes import NoteOptions
 from stressorkit.version import __version__
 
@@ -47,20 +48,26 @@ def annotate_spark(notes: "DataFrame", annotator: Annotator | None = None, **opt
     return _annotated(notes.select(*NOTE_COLUMNS), shared, settings.date_format)
 
 
-def _annotated(notes: "DataFrame", shared: "Broadcast[Annotator]", date_format: str | None = None) -> "DataFrame":
-    columns = mention_columns(shared.value.schema)
+def _annotated(
+    notes: "DataFrame", shared: "Broadcast[Annotator]", date_format: str | None = None, *, with_screens: bool = False
+) -> "DataFrame":
+    """The mentions. Spark returns one table, so any screens are further rows of it, which have an instrument."""
+    columns = mention_columns(shared.value.schema) | (SCREEN_COLUMNS if with_screens else {})
     spark_schema = ", ".join(f"`{name}` {_SPARK_TYPES[kind]}" for name, kind in columns.items())
-    return notes.mapInArrow(partial(_annotate_batches, shared, __version__, date_format), spark_schema)
+    return notes.mapInArrow(partial(_annotate_batches, shared, __version__, date_format, with_screens), spark_schema)
 
 
-def _annotate_batches(shared: Any, version: str, date_format: Any, batches: Iterable[Any]) -> Iterator[Any]:
+def _annotate_batches(
+    shared: Any, version: str, date_format: Any, with_screens: bool, batches: Iterable[Any]
+) -> Iterator[Any]:
     """Runs in Spark's Python workers, each of which unpacks a broadcast value only once."""
     import pyarrow as pa
 
     if version != __version__:
         raise JobError(f"This worker has stressorkit {__version__}, but the driver has {version}.")
     for batch in batches:
-        table = shared.value.annotate(batch, date_format=date_format)
+        found = shared.value.annotate_notes(notes_of_frame(batch, date_format=date_format))
+        table = (pl.concat(found, how="diagonal") if with_screens else found.mentions).to_arrow()
         fields = [
             field.with_type(pa.string()) if pa.types.is_large_string(field.type) else field for field in table.schema
         ]
@@ -94,7 +101,7 @@ def spark_engine(annotator: Annotator, master: str) -> Iterator[Engine]:
             session.stop()
 
 
-def _in_waves(session: "SparkSession", shared: Any, parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _in_waves(session: "SparkSession", shared: Any, parts: Iterable[pl.DataFrame]) -> Iterator[Findings]:
     wave: list[pl.DataFrame] = []
     per_core = _FIRST_WAVE
     for part in parts:
@@ -107,11 +114,13 @@ def _in_waves(session: "SparkSession", shared: Any, parts: Iterable[pl.DataFrame
         yield from _wave(session, shared, wave)
 
 
-def _wave(session: "SparkSession", shared: Any, parts: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _wave(session: "SparkSession", shared: Any, parts: list[pl.DataFrame]) -> Iterator[Findings]:
     notes = pl.concat(parts)
     rows_per_task = -(-len(notes) // session.sparkContext.defaultParallelism)
     session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", str(rows_per_task))
     session.conf.set("spark.sql.execution.arrow.localRelationThreshold", "0")  # a task per batch
-    found = pl.DataFrame(_annotated(session.createDataFrame(notes.to_arrow()), shared).toArrow())
+    found = pl.DataFrame(_annotated(session.createDataFrame(notes.to_arrow()), shared, with_screens=True).toArrow())
     for part in parts:
-        yield part.select("note_id").join(found, on="note_id", maintain_order="left_right")
+        rows = part.select("note_id").join(found, on="note_id", maintain_order="left_right")
+        mentions = rows.filter(pl.col("instrument").is_null()).select(*mention_columns(shared.value.schema))
+        yield Findings(mentions, rows.drop_nulls("instrument").select(*SCREEN_COLUMNS))

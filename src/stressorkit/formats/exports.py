@@ -57,7 +57,7 @@ def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
         "Uncertain": assertion == UNCERTAIN,
         **{name.title(): pl.col(name) for name in ("category", "type")},
         "CUI": pl.col("cui"),
-        **{name.title(): pl.col(name) for name in run.schema.extra_columns},
+        **{_modifier_name(name): pl.col(name) for name in run.schema.extra_columns},
     }
     pairs = [f"{name}=" + value.cast(pl.String).str.replace_all("[;=]", " ") for name, value in modifiers.items()]
     no_concept = pl.lit(0, pl.Int64)
@@ -83,6 +83,11 @@ def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
             term_modifiers=pl.concat_str(pairs, separator=";", ignore_nulls=True),
         )
         done += len(mentions)
+
+
+def _modifier_name(column: str) -> str:
+    """OMOP's own Subject says whether the patient is meant, so that of the other person needs another name."""
+    return "Other_Subject" if column == "subject" else column.title()
 
 
 def _snippet() -> pl.Expr:

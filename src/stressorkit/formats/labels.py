@@ -11,7 +11,7 @@ from pathlib import Path
 from stressorkit.errors import InputError, at_place, choices
 from stressorkit.formats.columns import plain_name
 from stressorkit.formats.files import read_text
-from stressorkit.mention import ASSERTIONS, CONCEPT, MENTION_ID, STRESSOR, SUICIDE, TEMPORALITIES, Mention
+from stressorkit.mention import ASSERTIONS, CONCEPT, MENTION_ID, STRESSOR, SUICIDE, TEMPORALITIES, Mention, Screen
 from stressorkit.schema import NEUTRAL_COLOUR, Category, Detail, Link, MentionType, Schema, bundled_schema
 
 LABELS_FILE = "labels.toml"
@@ -23,7 +23,15 @@ _MOST_VALUES = 50  # per detail
 _SHORTEST_SLIP = 4  # letters; shorter names are all one slip apart
 _LABEL = re.compile(r"[^\W_][^\x00-\x1f|{}]{0,59}")
 _COLUMN_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
-_TAKEN_COLUMNS = {"note_id", "patient_id", "date", "label", "time", MENTION_ID, *(one.name for one in fields(Mention))}
+_TAKEN_COLUMNS = {
+    "note_id",
+    "patient_id",
+    "date",
+    "label",
+    "time",
+    MENTION_ID,
+    *(one.name for kind in (Mention, Screen) for one in fields(kind)),
+}
 _NEW_COLOURS = ("#ffe066", "#8fd3f4", "#f4a988", "#b5ead7", "#e0bbe4", "#c7e59b", "#ffc4c4", "#a6b8f0")
 
 
@@ -87,11 +95,13 @@ class LabelRegistry:
         _refuse_slip(type_label, [name for one in self._known.findings for name in self._known.types_of(one)], "type")
         return STRESSOR
 
-    def detail(self, label: str, value: str, mention: Mention) -> tuple[str, str]:
+    def detail(self, label: str, value: str, mention: Mention) -> tuple[str, str | int]:
         """The name and the value of a detail that is given for the mention."""
         new = Detail(categories=[mention.category], open=True)
         name = find_label(label, self.schema.details) or self._add_detail(label, new)
         detail = self.schema.details[name]
+        if detail.kind != "choice":
+            return name, _measure(value, detail.kind, name)
         if not detail.open:
             return name, known_label(value, detail.values, f"value of {name}")
         if detail.categories and mention.category not in detail.categories:
@@ -138,8 +148,10 @@ class LabelRegistry:
     def _declare_detail(self, name: str, detail: Detail) -> None:
         if self.schema.details.get(name) == detail:
             return
-        if not 0 < len(detail.values) <= _MOST_VALUES:
-            raise InputError(f"the detail {name} needs from 1 to {_MOST_VALUES} values.")
+        if (detail.kind == "choice") != (0 < len(detail.values) <= _MOST_VALUES):
+            raise InputError(
+                f"the detail {name} needs from 1 to {_MOST_VALUES} values if it is a choice, and else none."
+            )
         types = [one for category in self.schema.categories.values() for one in category.types]
         allowed = {"category": self.schema.categories, "type": types, "assertion": ASSERTIONS}
         for what, given in detail.conditions().items():
@@ -176,6 +188,16 @@ class LabelRegistry:
         _refuse_slip(name, ["assertion", "temporality", *self._known.extra_columns], "detail or link")
         _check_room([*self.schema.details, *self.schema.links], _MOST_DETAILS, "details and links")
         return name
+
+
+def _measure(value: str, kind: str, name: str) -> str | int:
+    if kind == "date":
+        if not re.fullmatch(r"\d{4}(-[01]\d(-[0-3]\d)?)?", value):
+            raise InputError(f"{name} must be written as YYYY, YYYY-MM or YYYY-MM-DD.")
+        return value
+    if not re.fullmatch(r"\d{1,3}(\.0)?", value):
+        raise InputError(f"{name} must be a whole number under 1000.")
+    return int(float(value))
 
 
 def checked_cui(cell: str | None) -> str | None:

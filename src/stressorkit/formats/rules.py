@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from stressorkit.errors import InputError, at_place, choices
 from stressorkit.formats.files import read_text
+from stressorkit.formats.instruments import INSTRUMENT_COLUMNS, TOTAL, InstrumentItem
 from stressorkit.formats.labels import LabelRegistry, checked_cui, known_label
 from stressorkit.formats.phrases import ANY_WORD, expand, literal
 from stressorkit.mention import CONCEPT
@@ -21,6 +22,9 @@ CUE = "/cue"
 ANSWER = "/answer"
 SECTION = "/section"
 PATTERN = "/pattern"
+PERSON = "/person"
+SENSE = "/sense"
+INSTRUMENT = "/instrument"
 WORD_LIST_PREFIX = "/words/"
 
 ALWAYS = "always"
@@ -33,11 +37,21 @@ CUE_KINDS = (
     "past after", "past before", "current after", "current before",
     "affirmed", "patient", "informant", "stop", "pseudo",
 )  # fmt: skip
-ANSWER_KINDS = ("yes", "no", "blank", "ticked", "unticked", "own history", "family history")
+ANSWER_KINDS = (
+    "yes", "no", "blank", "ticked", "unticked", "own history", "family history",
+    "high rating", "low rating", "filler", "reversed", "title", "name", "address", "unsure",
+)  # fmt: skip
+PERSON_KINDS = tuple(
+    f"{gender} {relation}"
+    for relation in ("relative", "partner", "other", "patient", "pronoun", "object", "possessive")
+    for gender in ("male", "female", "any")
+)
+SENSE_KINDS = ("act", "accident", "intent", "distress")
 PATTERN_KINDS = ("list after", "list before")
 
 CLASSES_FILE = "lexicons/classes.txt"
 GRAMMAR_FILE = "patterns/grammar.txt"
+_INSTRUMENTS_FILE = "patterns/instruments.tsv"
 _LOOK_ALIKES_FILE = "lexicons/look_alikes.tsv"
 # These two are written by ``file_of_terms``, never by hand: from a corpus, and from a site's table of terms.
 LEARNED_FILE = "learned.tsv"
@@ -45,11 +59,16 @@ TERMS_FILE = "terms.tsv"
 _PATTERNS = {
     "patterns/cues.txt": (CUE, CUE_KINDS),
     "patterns/forms.txt": (ANSWER, ANSWER_KINDS),
+    "patterns/people.txt": (PERSON, PERSON_KINDS),
+    "patterns/senses.txt": (SENSE, SENSE_KINDS),
     "patterns/sections.txt": (SECTION, None),
     "patterns/stressors.txt": (PATTERN, PATTERN_KINDS),
 }
 # What is true of clinical English whatever the task: a model trained from scratch keeps these.
-LANGUAGE_FILES = (CLASSES_FILE, GRAMMAR_FILE, "patterns/cues.txt", "patterns/forms.txt", "patterns/sections.txt")
+LANGUAGE_FILES = (
+    CLASSES_FILE, GRAMMAR_FILE, _INSTRUMENTS_FILE,
+    "patterns/cues.txt", "patterns/forms.txt", "patterns/people.txt", "patterns/sections.txt",
+)  # fmt: skip
 _WORD_LISTS = "lexicons/words/"
 _MOST_CLASSES = 60
 _MOST_WORD_LISTS = 30
@@ -63,8 +82,8 @@ class RuleFile:
     origin: str = field(default="", repr=False, compare=False)  # its path, for messages
 
     @property
-    def holds_terms(self) -> bool:
-        """Whether it is a table of terms or look-alikes, rather than of patterns or words."""
+    def is_table(self) -> bool:
+        """Whether it is a table, as of terms or instruments, on which no weight of a model depends."""
         return self.name.endswith(".tsv")
 
 
@@ -86,6 +105,7 @@ class Rules:
     rules: list[Rule]
     classes: dict[str, list[str]]
     grammar: dict[str, list[str]]
+    instruments: list[InstrumentItem]
 
 
 class Term(NamedTuple):
@@ -105,7 +125,14 @@ def read_rule_files(folder: Path, role: str, schema: Schema | None = None, *, lo
     """The files of a folder of ``lexicons`` or ``patterns``."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of {role}.")
-    names = (*_lexicons(schema or bundled_schema()), _LOOK_ALIKES_FILE, *_PATTERNS, CLASSES_FILE, GRAMMAR_FILE)
+    names = (
+        *_lexicons(schema or bundled_schema()),
+        _LOOK_ALIKES_FILE,
+        _INSTRUMENTS_FILE,
+        *_PATTERNS,
+        CLASSES_FILE,
+        GRAMMAR_FILE,
+    )
     known = [name for name in names if name.startswith(role)]
     files = []
     for path in sorted(folder.rglob("*"), key=Path.as_posix):
@@ -136,6 +163,7 @@ def parse_rules(files: list[RuleFile], schema: Schema | None = None) -> Rules:
         raise InputError(f"The lexicons may hold up to {_MOST_CLASSES} word classes and {_MOST_WORD_LISTS} word lists.")
     lexicons = _lexicons(schema)
     rules: list[Rule] = []
+    instruments: list[InstrumentItem] = []
     for file in files:
         if file.name in lexicons:
             rules += _lexicon_rules(file, lexicons[file.name], schema, classes)
@@ -143,11 +171,14 @@ def parse_rules(files: list[RuleFile], schema: Schema | None = None) -> Rules:
             rules += _look_alike_rules(file, schema, classes)
         elif file.name in (LEARNED_FILE, TERMS_FILE):
             rules += _term_rules(file)
+        elif file.name == _INSTRUMENTS_FILE:
+            instruments += _instrument_items(file)
         elif file.name in _PATTERNS:
             rules += _pattern_rules(file, classes)
         elif file.name in word_lists:
             rules += _word_list_rules(file, classes)
-    return Rules(files, schema, rules, classes, _word_groups(files, GRAMMAR_FILE))
+    rules += [Rule(INSTRUMENT, one.instrument, one.phrases) for one in instruments if one.item == TOTAL]
+    return Rules(files, schema, rules, classes, _word_groups(files, GRAMMAR_FILE), instruments)
 
 
 def _lexicons(schema: Schema) -> dict[str, str]:
@@ -226,6 +257,12 @@ def _look_alike_rules(file: RuleFile, schema: Schema, classes: Collection[str]) 
         with _at(file, number):
             category = known_label(row["category"], schema.categories, "category")
             yield Rule(category, LOOK_ALIKE, expand(row["term"], classes), local=file.local)
+
+
+def _instrument_items(file: RuleFile) -> Iterator[InstrumentItem]:
+    for number, row in _table_rows(file, INSTRUMENT_COLUMNS):
+        with _at(file, number):
+            yield InstrumentItem.of_row(row)
 
 
 def _term_rules(file: RuleFile) -> Iterator[Rule]:

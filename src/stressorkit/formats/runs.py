@@ -1,4 +1,4 @@
-"""A run: a folder with the mentions, a row for every note, and the record of how they were made."""
+"""A run: a folder with the mentions, the screens, a row for every note, and the record of how they were made."""
 
 import io
 import json
@@ -14,7 +14,7 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.files import STDIN, files_below, whole_file
-from stressorkit.formats.mention_table import mentions_in
+from stressorkit.formats.mention_table import NOTE_COLUMNS, Findings, mentions_in
 from stressorkit.formats.migrations.format_1 import format_1_schema
 from stressorkit.formats.notes import NoteOptions, NoteReader
 from stressorkit.formats.sources import RUN_FILE
@@ -23,7 +23,11 @@ from stressorkit.schema import Schema
 from stressorkit.version import __version__
 
 FORMAT_VERSION = 2
-_MENTIONS, _NOTES, _LOCK = "mentions", "notes", ".lock"
+_MENTIONS = "mentions"
+_SCREENS = "screens"
+_NOTES = "notes"
+_TABLES = (_MENTIONS, _SCREENS, _NOTES)
+_LOCK = ".lock"
 # What must be the same for a run to be resumed, and the words for it.
 _IDENTITY = {"inputs": "other inputs", "model_digest": "another model", "options": "other options"}
 
@@ -68,7 +72,7 @@ class Run:
         run = cls(folder, _read_record(folder))
         if not run.record["finished"]:
             raise InputError(f"The run {folder} is unfinished. Repeat its annotate command to finish it.")
-        for path in (*run._parts(_MENTIONS), *run._parts(_NOTES)):
+        for path in run._files():
             if not path.is_file():
                 raise InputError(f"The run {folder} has lost {path.name}. Repeat its annotate command to restore it.")
         return run
@@ -88,7 +92,11 @@ class Run:
         """Its own files and those of its notes, none of which an output may replace."""
         inputs = [Path(one["path"]) for one in self.record["inputs"]]
         inputs += [file for path in inputs if path.is_dir() for file in files_below(path)]
-        return [self.folder / RUN_FILE, *self._parts(_MENTIONS), *self._parts(_NOTES), *inputs]
+        return [self.folder / RUN_FILE, *self._files(), *inputs]
+
+    def _files(self) -> list[Path]:
+        tables = (_MENTIONS, _NOTES) if self.record["format_version"] == 1 else _TABLES
+        return [path for table in tables for path in self._parts(table)]
 
     def _parts(self, table: str) -> list[Path]:
         return [_part(self.folder, table, index) for index in range(self.record["counts"]["parts"])]
@@ -98,6 +106,12 @@ class Run:
 
     def notes(self) -> pl.LazyFrame:
         return pl.scan_parquet(self._parts(_NOTES), glob=False)
+
+    def screen_parts(self) -> Iterator[pl.DataFrame]:
+        """The screens, part by part."""
+        if self.record["format_version"] == 1:
+            raise InputError(f"The run {self.folder} is from a version that read no screens. Annotate its notes again.")
+        return (pl.read_parquet(path, glob=False) for path in self._parts(_SCREENS))
 
     def mention_parts(self) -> Iterator[pl.DataFrame]:
         """The mentions, part by part. All of a note's mentions are in one part."""
@@ -110,8 +124,10 @@ class Run:
             found = defaultdict(list)
             for note_id, mention in mentions_in(pl.read_parquet(path, glob=False).filter(wanted), self.schema):
                 found[note_id].append(mention)
-            for note_id, patient_id, text in notes.filter(wanted).select("note_id", "patient_id", "text").rows():
-                yield LabelledNote(note_id, text, found[note_id], patient_id, categories=tuple(self.schema.findings))
+            for note_id, patient_id, day, text in notes.filter(wanted).select(*NOTE_COLUMNS).rows():
+                yield LabelledNote(
+                    note_id, text, found[note_id], patient_id, categories=tuple(self.schema.findings), date=day
+                )
 
     def note_parts(self) -> Iterator[pl.DataFrame]:
         paths, options = (
@@ -133,10 +149,10 @@ class RunWriter:
         self._folder, self._record = folder, record
 
     def has(self, index: int) -> bool:
-        return all(_part(self._folder, table, index).is_file() for table in (_MENTIONS, _NOTES))
+        return all(_part(self._folder, table, index).is_file() for table in _TABLES)
 
-    def write(self, index: int, notes: pl.DataFrame, mentions: pl.DataFrame) -> None:
-        for table, rows in ((_MENTIONS, mentions), (_NOTES, notes)):
+    def write(self, index: int, notes: pl.DataFrame, found: Findings) -> None:
+        for table, rows in ((_MENTIONS, found.mentions), (_SCREENS, found.screens), (_NOTES, notes)):
             content = io.BytesIO()
             rows.write_parquet(content)
             with whole_file(_part(self._folder, table, index)) as draft:
@@ -179,7 +195,7 @@ def open_run(folder: Path, identity: dict[str, Any], schema: Schema) -> Iterator
             _check_same(folder, _read_record(folder), record)
         else:
             writer.save()
-        for table in (_MENTIONS, _NOTES):
+        for table in _TABLES:
             (folder / table).mkdir(exist_ok=True)
         for draft in (*folder.glob(".*.draft"), *folder.glob("*/.*.draft")):
             draft.unlink()

@@ -29,6 +29,7 @@ def write_review(
         {
             "note_id": note.note_id,
             "patient_id": note.patient_id,
+            **({"date": note.date.isoformat()} if note.date and schema.details else {}),
             "text": note.text,
             "stratum": stratum,
             "mentions": [_editable(mention) for mention in note.mentions if mention.category != CONCEPT],

@@ -7,11 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from stressorkit.compiled import Array
+from stressorkit.formats.instruments import InstrumentItem
+from stressorkit.formats.rules import CUE, PERSON, SENSE
 from stressorkit.schema import Schema
-from stressorkit.text.forms import Answers
+from stressorkit.text.forms.items import Answers
 from stressorkit.text.layers import Layer, RuleTable
 from stressorkit.text.layout import Layout
+from stressorkit.text.people import People
 from stressorkit.text.sections import NO_SECTION, Sections
+from stressorkit.text.senses import intent_of_acts, is_beside_distress
 from stressorkit.text.sentences import Sentences
 from stressorkit.text.tokens import Tokens
 from stressorkit.text.vectors import SignVectors
@@ -29,15 +33,32 @@ class Batch:
     vectors: SignVectors | None
     rule_table: RuleTable
     known_sections: list[str]  # the name of each kind of section
+    instruments: dict[str, dict[str, InstrumentItem]]  # by name and item
     tokens: Tokens
     layout: Layout
     words: Words
     sentences: Sentences
-    layers: dict[str, Layer]  # for each category, and for cues, answers, headings and patterns
+    layers: dict[str, Layer]  # for each category, and for each file of patterns
     word_lists: list[Layer]
     site_terms: dict[str, Layer]  # per category in which a site has terms that always count: only those
     sections: Sections
+    is_term: Array  # per token, whether it lies in a term of any category but concepts
     answers: Answers
+
+    @cached_property
+    def people(self) -> People:
+        """Who is meant in each sentence."""
+        return People(self.tokens, self.layout, self.sentences, self.sections, self.layers[PERSON], self.layers[CUE])
+
+    @cached_property
+    def intents(self) -> Array:
+        """Per token of a word such as "overdose", the ``Intent`` that its note gives."""
+        return intent_of_acts(self.tokens, self.sentences, self.layers[SENSE], self.layers[CUE])
+
+    @cached_property
+    def is_beside_distress(self) -> Array:
+        """Per sentence, whether a neighbour speaks of distress."""
+        return is_beside_distress(self.tokens, self.sentences, self.layers[SENSE])
 
     @cached_property
     def forms(self) -> Array:

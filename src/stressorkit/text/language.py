@@ -4,15 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from stressorkit.formats.instruments import InstrumentItem
 from stressorkit.formats.rules import (
     ALWAYS,
     ANSWER,
     ANSWER_KINDS,
     CUE,
     CUE_KINDS,
+    INSTRUMENT,
     PATTERN,
     PATTERN_KINDS,
+    PERSON,
+    PERSON_KINDS,
     SECTION,
+    SENSE,
+    SENSE_KINDS,
     TERM_KINDS,
     WORD_LIST_PREFIX,
     Rule,
@@ -20,11 +26,13 @@ from stressorkit.formats.rules import (
 )
 from stressorkit.keys import string_keys
 from stressorkit.text.batch import Batch
-from stressorkit.text.forms import BLANK, read_answers
-from stressorkit.text.layers import Layer, RuleTable, cue_kind
+from stressorkit.text.forms.items import Answer
+from stressorkit.text.forms.page import Evidence
+from stressorkit.text.forms.reader import read_forms
+from stressorkit.text.layers import Layer, RuleTable, TermKind
 from stressorkit.text.matcher import PhraseMatcher
 from stressorkit.text.sections import find_sections
-from stressorkit.text.sentences import split_sentences
+from stressorkit.text.sentences import split_sentences, with_whole_items
 from stressorkit.text.spelling import Speller
 from stressorkit.text.tokens import tokenize
 from stressorkit.text.vectors import SignVectors
@@ -42,11 +50,17 @@ class Language:
         layer_names = [rule.layer for rule in rules.rules]
         self._word_lists = sorted({name for name in layer_names if name.startswith(WORD_LIST_PREFIX)})
         self._known_sections = list(dict.fromkeys(rule.kind for rule in rules.rules if rule.layer == SECTION))
+        self._instruments: dict[str, dict[str, InstrumentItem]] = {}
+        for item in rules.instruments:
+            self._instruments.setdefault(item.instrument, {})[item.item] = item
         kinds_of_layer: dict[str, Sequence[str]] = {
             **dict.fromkeys(rules.schema.categories, TERM_KINDS),
             CUE: CUE_KINDS,
             ANSWER: ANSWER_KINDS,
             PATTERN: PATTERN_KINDS,
+            PERSON: PERSON_KINDS,
+            SENSE: SENSE_KINDS,
+            INSTRUMENT: list(self._instruments),
             SECTION: self._known_sections,
             **{name: [name.removeprefix(WORD_LIST_PREFIX)] for name in self._word_lists},
         }
@@ -86,15 +100,20 @@ class Language:
             return {name: Layer(found.values[row], found.lengths[row], self._table) for name, row in rows.items()}
 
         layers = layers_at(self._rows)
-        cues = layers[CUE].kinds
-        asserting = (cues == cue_kind("affirmed")) | (cues == cue_kind("negated after"))
-        answers = read_answers(layout, sentences, layers[ANSWER].kinds, layers[ANSWER].lengths, asserting)
-        answered = answers.certain & (answers.of_token != BLANK)
+        is_term = np.zeros(len(tokens), np.bool_)
+        for layer in (layers[category] for category in self.rules.schema.findings):
+            is_term[layer.covered[layer.kinds[layer.covered] != TermKind.LOOK_ALIKE]] = True
+        answers = read_forms(
+            Evidence(tokens, layout, sentences, layers[ANSWER], layers[CUE], layers[INSTRUMENT], is_term)
+        )
+        sentences = with_whole_items(sentences, layout, [item.extent for item in answers.items if item.extent])
+        answered = answers.certain & (answers.of_token != Answer.BLANK.value)
         return Batch(
             schema=self.rules.schema,
             vectors=self.vectors,
             rule_table=self._table,
             known_sections=self._known_sections,
+            instruments=self._instruments,
             tokens=tokens,
             layout=layout,
             words=words,
@@ -103,6 +122,7 @@ class Language:
             word_lists=[layers[name] for name in self._word_lists],
             site_terms=layers_at(self._site_rows),
             sections=find_sections(layout, sentences, layers[SECTION], answered),
+            is_term=is_term,
             answers=answers,
         )
 

@@ -70,7 +70,7 @@ def _heading_end(layout: Layout, token: int, known_end: int, first: int, stop: i
     """Where the heading ends that starts at a token of the sentence from ``first`` to ``stop``; else the token."""
     if known_end == stop:
         return known_end if token == first else token
-    if known_end > token and layout.marks[known_end] == Mark.COLON:
+    if token < known_end < stop and layout.marks[known_end] == Mark.COLON:
         starts_capitals = layout.shapes[token] == Shape.UPPER_CASE and layout.shapes[token - 1] != Shape.UPPER_CASE
         return known_end if token == first or starts_capitals else token
     return _unlisted_heading_end(layout, first, stop) if token == first else token

@@ -1,5 +1,6 @@
 """Splitting tokens into sentences, alike whether lines are kept, hard-wrapped or flattened to two spaces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,8 +48,29 @@ class Sentences:
 def split_sentences(tokens: Tokens, layout: Layout) -> Sentences:
     """Find the sentences. A form's label and its answer stay in one."""
     opens = _find_openings(layout._replace(gaps=_gaps_without_padding(tokens)))
-    bounds = np.append(np.flatnonzero(opens), len(tokens))
-    return Sentences(bounds, np.cumsum(opens, dtype=np.int32) - np.int32(1))
+    return _opening_at(opens)
+
+
+def with_whole_items(sentences: Sentences, layout: Layout, items: Sequence[range]) -> Sentences:
+    """The sentences, changed so that each item of a form lies in one, and has it to itself if it is set apart."""
+    if not items:
+        return sentences
+    opens = np.zeros(len(sentences.of_token) + 1, np.bool_)
+    opens[sentences.bounds] = True
+    for item in items:
+        opens[item.start + 1 : item.stop] = False
+        for edge in (item.start, item.stop):
+            if not opens[edge] and layout.gaps[edge] >= Gap.WIDE:
+                opens[edge] = True
+    bounds = np.flatnonzero(opens)
+    for sentence in np.flatnonzero(np.diff(bounds) > LONGEST_SENTENCE):
+        opens[bounds[sentence] : bounds[sentence + 1] : LONGEST_SENTENCE] = True
+    return _opening_at(opens[:-1])
+
+
+def _opening_at(opens: Array) -> Sentences:
+    bounds = np.append(np.flatnonzero(opens), len(opens))
+    return Sentences(bounds, np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds)))
 
 
 def _gaps_without_padding(tokens: Tokens) -> Array:

@@ -14,6 +14,7 @@ from stressorkit.compiled import Array, inline, jit
 from stressorkit.keys import code_points, slice_keys
 from stressorkit.text.characters import Characters, Kind, classify
 from stressorkit.text.layout import Gap, Layout, Shape
+from stressorkit.text.markup import NO_WIDTH, without_tags
 
 CLITICS = ("'s", "n't", "'m", "'re", "'ve", "'d", "'ed", "'ll")
 _CLITIC_LENGTHS = np.array([len(clitic) for clitic in CLITICS])
@@ -21,6 +22,7 @@ _CLITIC_CODES = np.array([code_points(clitic.ljust(_CLITIC_LENGTHS.max())) for c
 _CARRIAGE_RETURN = ord("\r")
 _LINE_FEED = ord("\n")
 _TAB = ord("\t")
+_NO_WIDTH = ord(NO_WIDTH)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Tokens:
     """The tokens of a batch. Offsets point into ``text``, which is the notes with one line end after each."""
 
     text: str
+    plain_text: str  # the same, with white space in place of any HTML tags
     lower: Array  # the text's code points in lower case
     note_starts: Array
     keys: Array  # of each token's lower-case form
@@ -64,10 +67,14 @@ class Tokens:
         bounds = zip(self.starts[first].tolist(), self.ends[stop - 1].tolist(), strict=True)
         return [text[start:end] for start, end in bounds]
 
+    def lower_text(self, first: int, stop: int) -> str:
+        """One run of tokens in lower case, with plain quotes and dashes."""
+        return self.lower[self.starts[first] : self.ends[stop - 1]].tobytes().decode("utf-32-le", "replace")
+
     def words(self, first: int, stop: int) -> list[str]:
         """The lower-case form of each token of one run."""
         base = self.starts[first]
-        text = self.lower[base : self.ends[stop - 1]].tobytes().decode("utf-32-le", "replace")
+        text = self.lower_text(first, stop)
         bounds = zip((self.starts[first:stop] - base).tolist(), (self.ends[first:stop] - base).tolist(), strict=True)
         return [text[start:end] for start, end in bounds]
 
@@ -85,10 +92,11 @@ def tokenize(notes: Sequence[str]) -> Tokens:
     """Split the notes into one run of tokens. No token spans two notes."""
     text = "\n".join([*notes, ""])
     note_starts = np.cumsum([0, *(len(note) + 1 for note in notes)])
-    characters = classify(code_points(text))
+    plain_text = "\n".join([*map(without_tags, notes), ""]) if "<" in text else text
+    characters = classify(code_points(plain_text))
     columns = _describe_tokens(characters, _find_cuts(characters), note_starts)
     keys = slice_keys(characters.lower, columns.starts, columns.ends)
-    return Tokens(text, characters.lower, note_starts, keys, *columns)
+    return Tokens(text, plain_text, characters.lower, note_starts, keys, *columns)
 
 
 @inline
@@ -154,7 +162,8 @@ def _gap_between(kinds: Array, lower: Array, start: int, end: int) -> int:
     width = 0
     for index in range(start, end):
         if kinds[index] != Kind.LINE_END:
-            width += 2 if lower[index] == _TAB else 1
+            if lower[index] != _NO_WIDTH:
+                width += 2 if lower[index] == _TAB else 1
         elif not (lower[index] == _CARRIAGE_RETURN and lower[index + 1] == _LINE_FEED):
             line_ends += 1
     if line_ends:

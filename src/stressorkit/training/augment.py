@@ -1,4 +1,4 @@
-"""Training notes as exports mangle them: wrapped, flattened, in capitals, mistyped or de-identified."""
+"""Training notes as exports mangle them: wrapped, flattened, in capitals, mistyped, de-identified or laid out anew."""
 
 import bisect
 import itertools
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from stressorkit.mention import LabelledNote
+from stressorkit.training.layouts import relayout
 
 Edit = tuple[int, int, str]  # replace the text from here to there with this
 _TYPO_RATE, _MASK_RATE = 0.04, 0.5
@@ -50,7 +51,7 @@ def deidentify(text: str, rng: random.Random) -> Iterator[Edit]:
 
 
 Change = Callable[[str, random.Random], Iterable[Edit]]
-CHANGES: tuple[Change, ...] = (wrap, flatten, capitalise, mistype, deidentify)
+CHANGES: tuple[Change, ...] = (wrap, flatten, capitalise, mistype, deidentify, relayout)
 
 
 def changed(note: LabelledNote, change: Change, rng: random.Random) -> LabelledNote:

@@ -1,14 +1,17 @@
 """Rebuild the bundled model's word vectors or encoder: ``python -m stressorkit.training.rebuild --help``."""
 
+import random
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+import torch
 import typer
 
-from stressorkit.components.encoder.examples import sentence_examples
+from stressorkit.components.encoder.examples import SentenceExample, sentence_examples
 from stressorkit.components.encoder.passages import passage_of
-from stressorkit.components.encoder.pytorch import distil
-from stressorkit.components.encoder.pytorch.onnx import to_encoder
+from stressorkit.components.encoder.pytorch import continued, distil
+from stressorkit.components.encoder.pytorch.onnx import from_encoder, to_encoder
 from stressorkit.components.encoder.pytorch.tagger import Tagger
 from stressorkit.components.encoder.pytorch.variations import Phrase
 from stressorkit.components.examples import examples_of
@@ -16,13 +19,16 @@ from stressorkit.components.logits import Heads
 from stressorkit.formats.phrases import CLASS_MARK
 from stressorkit.model import Model
 from stressorkit.resources import BUNDLED_MODEL
+from stressorkit.schema import bundled_schema
 from stressorkit.text.language import Language
 from stressorkit.training import sources
-from stressorkit.training.augment import augmented
+from stressorkit.training.augment import augmented, changed
+from stressorkit.training.layouts import relayout
 from stressorkit.training.static_vectors import distil_vectors
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, help="Run 'stressorkit train' after either command.")
+app = typer.Typer(add_completion=False, rich_markup_mode=None, help="Run 'stressorkit train' after any command.")
 _PHRASES_PER_TERM = 3
+_LAYOUTS_PER_NOTE = 2
 
 
 def _print_progress(step: str, done: int = 0, total: int | None = None) -> None:
@@ -30,13 +36,36 @@ def _print_progress(step: str, done: int = 0, total: int | None = None) -> None:
         typer.echo(f"{step}: {done} of {total}" if total else step, err=True)
 
 
-def term_phrases(language: Language) -> list[Phrase]:
+class _Corpus(NamedTuple):
+    """The bundled sources as they are now, ready for the encoder."""
+
+    heads: Heads
+    sentences: list[SentenceExample]
+    terms: list[Phrase]
+    digest: str
+
+    @classmethod
+    def read(cls, model: Model, note_count: int | None) -> "_Corpus":
+        notes = sources.bundled_notes()[:note_count]
+        schema = bundled_schema()
+        language = sources.Knowledge(schema, sources.bundled_rules(), model.vectors).language()
+        heads = Heads.of(schema, schema.findings)
+        rng = random.Random(model.settings.seed)
+        versions = [*notes, *augmented(notes, model.settings.augment, model.settings.seed)]
+        forms = [note for note in notes if any(relayout(note.text, rng))]
+        versions += [changed(note, relayout, rng) for note in forms * _LAYOUTS_PER_NOTE]
+        per_example = sentence_examples(list(examples_of(versions, language)), heads)
+        distinct = {(one.passage, one.targets.tobytes()): one for sentences in per_example for one in sentences}
+        return cls(heads, list(distinct.values()), _term_phrases(language), sources.digest_of(notes))
+
+
+def _term_phrases(language: Language) -> list[Phrase]:
     """A few phrases of every term and look-alike, as words."""
     rules = [rule for rule in language.rules.rules if rule.layer in language.rules.schema.findings]
     batch = language.read(
         [text for rule in rules for text in rule.phrases[:_PHRASES_PER_TERM] if CLASS_MARK not in text]
     )
-    return [passage_of(batch, sentence).words for sentence in range(len(batch.sentences))]
+    return [passage_of(batch, sentence, with_markers=False).words for sentence in range(len(batch.sentences))]
 
 
 @app.command()
@@ -51,24 +80,51 @@ def vectors(model: Path = BUNDLED_MODEL) -> None:
 @app.command()
 def encoder(
     model: Path = BUNDLED_MODEL,
+    epochs: int = continued.EPOCHS,
+    variations: int = continued.VARIATIONS,
+    notes: int | None = None,
+) -> None:
+    """Train the model's encoder on, on the corpus or on its first NOTES. Two cores are enough."""
+    old = Model.load(model)
+    if old.encoder is None:
+        raise typer.BadParameter(f"{model} has no encoder to train on from. Use the command 'distil'.")
+    corpus = _Corpus.read(old, notes)
+    torch.manual_seed(old.settings.seed)
+    student = continued.student_of(old.encoder, corpus.heads)
+    continued.train_on(
+        student,
+        from_encoder(old.encoder),
+        corpus.sentences,
+        corpus.terms,
+        teacher_reads_markers=old.encoder.reads_markers,
+        epochs=epochs,
+        variations=variations,
+        seed=old.settings.seed,
+        progress=_print_progress,
+    )
+    replace(old, encoder=to_encoder(student, corpus.digest), sources="").save(model)
+
+
+@app.command("distil")
+def distil_anew(
+    model: Path = BUNDLED_MODEL,
     teacher: str = distil.TEACHER,
     layers: int = distil.LAYERS,
     variations: int = distil.VARIATIONS,
     epochs: int = distil.EPOCHS,
     notes: int | None = None,
 ) -> None:
-    """Fine-tune a RoBERTa teacher on the corpus, or on its first NOTES, and distil the encoder from it."""
+    """Fine-tune a RoBERTa teacher on the corpus, or on its first NOTES, and distil a new encoder. It needs a GPU."""
     old = Model.load(model)
-    corpus = sources.bundled_notes()[:notes]
+    corpus = _Corpus.read(old, notes)
     seed = old.settings.seed
-    heads = Heads.of(old.schema, old.crf.categories)
-    examples = list(examples_of(augmented(corpus, old.settings.augment, seed), old.language))
-    sentences = [sentence for of_example in sentence_examples(examples, heads) for sentence in of_example]
-    terms = term_phrases(old.language)
-    taught = distil.teacher_examples(teacher, heads, sentences, terms, variations, seed, _print_progress)
-    student = Tagger.pretrained(distil.STUDENT, heads, layers)
+    taught = distil.teacher_examples(
+        teacher, corpus.heads, corpus.sentences, corpus.terms, variations, seed, _print_progress
+    )
+    student = Tagger.pretrained(distil.STUDENT, corpus.heads, layers)
+    continued.start_markers(student)
     distil.distil(student, taught, epochs, seed, _print_progress)
-    replace(old, encoder=to_encoder(student, sources.digest_of(corpus)), sources="").save(model)
+    replace(old, encoder=to_encoder(student, corpus.digest), sources="").save(model)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from stressorkit.annotator import load
 from stressorkit.engines.local import Engine, local_engine, workers_for
 from stressorkit.errors import InputError
 from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
+from stressorkit.formats.mention_table import Findings
 from stressorkit.formats.notes import NoteOptions, NoteReader
 from stressorkit.formats.runs import RunWriter, check_run_folder, note_rows, open_run
 from stressorkit.formats.sources import fingerprint
@@ -26,7 +27,7 @@ _OTHER_FILES = (".json", ".xlsx", ".xls", ".txt", ".gz", ".html", ".pdf", ".arro
 
 @dataclass
 class Annotation:
-    """What ``annotate`` did. The two tables are there only if the mentions went nowhere else."""
+    """What ``annotate`` did. The tables are there only if the mentions went nowhere else."""
 
     schema: Schema
     note_count: int = 0
@@ -36,6 +37,7 @@ class Annotation:
     model_digest: str = ""
     tier: str = ""
     mentions: pl.DataFrame | None = None
+    screens: pl.DataFrame | None = None
     notes: pl.DataFrame | None = None
 
     def count(self, mentions: pl.DataFrame | pl.LazyFrame) -> None:
@@ -110,7 +112,9 @@ def annotate(
                 sink(mentions)
         else:
             held = list(parts)
-            result.mentions = pl.concat(_counted(engine(held), result))
+            found = list(engine(held))
+            result.mentions = pl.concat(_counted(found, result))
+            result.screens = pl.concat(part.screens for part in found)
             result.notes = pl.concat(map(note_rows, held))
     return result
 
@@ -136,10 +140,10 @@ def _reported(reader: NoteReader, total: int, progress: Progress) -> Iterator[pl
         done += len(part)
 
 
-def _counted(found: Iterable[pl.DataFrame], result: Annotation) -> Iterator[pl.DataFrame]:
-    for mentions in found:
-        result.count(mentions)
-        yield mentions
+def _counted(found: Iterable[Findings], result: Annotation) -> Iterator[pl.DataFrame]:
+    for part in found:
+        result.count(part.mentions)
+        yield part.mentions
 
 
 def _write_run(writer: RunWriter, parts: Iterable[pl.DataFrame], engine: Engine, result: Annotation) -> None:
@@ -153,8 +157,8 @@ def _write_run(writer: RunWriter, parts: Iterable[pl.DataFrame], engine: Engine,
                 pending.append((part_count - 1, note_rows(part)))
                 yield part
 
-    for mentions in engine(unwritten()):
-        writer.write(*pending.popleft(), mentions)
+    for found in engine(unwritten()):
+        writer.write(*pending.popleft(), found)
     result.count(writer.mentions(part_count))
     left_out = {"rows_in_error": result.rows_in_error, "skipped_files": len(result.skipped_files)}
     writer.save({"notes": result.note_count, "mentions": result.counts.total(), "parts": part_count, **left_out})

@@ -126,4 +126,6 @@ def _evaluate(annotator: Annotator, notes: list[LabelledNote], schema: Schema) -
             f"The model was trained on {len(seen)} of these {len(notes)} notes, the first being '{seen[0].note_id}', "
             "so its scores would flatter it. Evaluate on notes that were kept out of training."
         )
-    return evaluate_mentions(notes, list(annotator.pipe(note.text for note in notes)), schema)
+    return evaluate_mentions(
+        notes, list(annotator.pipe([note.text for note in notes], [note.date for note in notes])), schema
+    )

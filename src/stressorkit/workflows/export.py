@@ -11,7 +11,7 @@ from stressorkit.formats.files import PathLike, check_output, whole_file, whole_
 from stressorkit.formats.runs import Run
 from stressorkit.formats.tables import check_suffix, write_table
 
-FORMATS = ("cuis", "patients", "omop", "brat", "label-studio")
+FORMATS = ("cuis", "patients", "screens", "omop", "brat", "label-studio")
 
 
 def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
@@ -24,6 +24,8 @@ def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
         write_table(target, map(cui_counts, source.mention_parts()))
     elif to == "patients":
         write_table(target, patient_table(source))
+    elif to == "screens":
+        write_table(target, source.screen_parts())
     elif to == "omop":
         write_table(target, note_nlp_parts(source))
     elif to == "brat":

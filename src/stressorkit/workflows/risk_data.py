@@ -94,7 +94,7 @@ class Source:
                 done += len(part)
 
         with local_engine(annotator, self.workers or workers_for(size, annotator.tier)) as engine:
-            yield from engine(parts())
+            yield from (found.mentions for found in engine(parts()))
 
 
 def _of_patients(notes: pl.DataFrame, ids: set[str]) -> pl.DataFrame:

@@ -92,7 +92,7 @@ def train(
     knowledge.language()  # a bad rule is reported before any time is spent
 
     # A site's terms overrule the weights, so they alone call for no new ones.
-    adds_only_terms = all(file.holds_terms for file in site_rules) and not (paths or vectors or folds)
+    adds_only_terms = all(file.is_table for file in site_rules) and not (paths or vectors or folds)
     if base and adds_only_terms and settings == base.settings:
         model = replace(base, schema=knowledge.schema, rule_files=knowledge.rule_files)
         result = Training(model, own_notes=0, bundled_notes=0)

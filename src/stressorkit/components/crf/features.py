@@ -136,6 +136,9 @@ def _knowledge_channels(batch: Batch) -> Iterator[Channel]:
         yield _sparse(f"{category} type", kinds, layer.types, reveals=Evidence.LEXICON)
         yield _sparse(f"{category} section", kinds, batch.section_kinds, reveals=Evidence.LEXICON)
         yield _sparse(f"{category} answer", kinds, answers, reveals=Evidence.LEXICON)
+    yield _sparse("intent", batch.intents, offsets=_NEAR)
+    is_beside_distress = batch.is_beside_distress[batch.sentences.of_token]
+    yield _sparse("beside distress", layers[STRESSOR].kinds, is_beside_distress, reveals=Evidence.LEXICON)
     yield _sparse("stressor setting", layers[STRESSOR].kinds, topics, reveals=Evidence.LEXICON)
     yield _sparse("type section", layers[STRESSOR].types, batch.section_kinds, reveals=Evidence.LEXICON)
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from stressorkit.compiled import Array
-from stressorkit.components.context import NO_TOKEN, SpanContext
+from stressorkit.components.context import NO_TOKEN, SpanContext, clipped
 from stressorkit.keys import feature_keys
 
 _NEAR_WORDS = 3
+_ONWARD_WORDS = 20
 
 
 def detail_features(context: SpanContext) -> Array:
@@ -14,10 +15,19 @@ def detail_features(context: SpanContext) -> Array:
     around = np.hstack([context.left, context.right])
     everywhere = np.hstack([context.inside, around])
     stems = context.batch.words.prefixes[-1][context.batch.words.of_token[everywhere]]
+    # A method is often told in the next sentence.
+    notes = context.batch.tokens.notes
+    onward = clipped(
+        context.spans.stop[:, None] + np.arange(_ONWARD_WORDS),
+        0,
+        np.searchsorted(notes, notes[context.spans.first], "right")[:, None],
+    )
     left = context.words(context.left)
     right = context.words(context.right)
     return np.hstack(
         [
+            *context.reference_features(),
+            context.bag("onward", onward),
             feature_keys("type", context.category, context.term_type),
             context.bag("word", context.inside),
             context.bag("anywhere", everywhere),

@@ -20,7 +20,7 @@ def fit_details(examples: Sequence[Example], schema: Schema) -> DetailClassifier
     features = np.vstack([detail_features(SpanContext(example.batch, example.spans)) for example in examples])
     mentions = [mention for example in examples for mention in example.mentions]
     classifiers = {}
-    for name in schema.details:
+    for name in (name for name, detail in schema.details.items() if detail.values):
         if rows := [row for row, mention in enumerate(mentions) if name in mention.details]:
             values = [str(mentions[row].details[name] or NOT_SAID) for row in rows]
             classifiers[name] = LinearClassifier.fit(features[rows], values, _INVERSE_PENALTY)

@@ -39,6 +39,7 @@ class Encoder:
     heads: Heads
     head_weights: Array  # hidden state to logits; the last row is the bias
     learned_from: str  # the digest of the corpus that it was fine-tuned on
+    reads_markers: bool = True  # those of format 1 had not learned any
 
     def __call__(self, analysis: Analysis) -> None:
         logits = analysis.logits = self.read(analysis.batch, self._nominated(analysis))
@@ -63,7 +64,8 @@ class Encoder:
 
     def read(self, batch: Batch, chosen: Array) -> TokenLogits:
         """The logits of the flagged sentences' tokens."""
-        logits = [self._logits(passage_of(batch, sentence)) for sentence in np.flatnonzero(chosen).tolist()]
+        sentences = np.flatnonzero(chosen).tolist()
+        logits = [self._logits(passage_of(batch, one, with_markers=self.reads_markers)) for one in sentences]
         tokens = np.flatnonzero(np.repeat(chosen, np.diff(batch.sentences.bounds)))
         return TokenLogits(self.heads, tokens, np.vstack([*logits, np.zeros((1, self.heads.width), np.float32)]))
 
@@ -110,7 +112,11 @@ class Encoder:
 
     def to_files(self) -> dict[str, bytes]:
         """The content of each of ``FILES``."""
-        described = {"heads": [head._asdict() for head in self.heads], "learned_from": self.learned_from}
+        described = {
+            "heads": [head._asdict() for head in self.heads],
+            "learned_from": self.learned_from,
+            "reads_markers": self.reads_markers,
+        }
         return {
             "encoder.onnx": self.network,
             "encoder.json": json_bytes(described),
@@ -128,6 +134,7 @@ class Encoder:
             heads=Heads(Head(head["category"], head["name"], tuple(head["labels"])) for head in described["heads"]),
             head_weights=unpack(files["heads.npz"])["heads"],
             learned_from=described["learned_from"],
+            reads_markers=described.get("reads_markers", False),
         )
 
 

@@ -21,6 +21,7 @@ class SentenceExample(NamedTuple):
     passage: Passage
     targets: Array  # a row per word and a column per head, with the label's index; or a teacher's logits
     holds_mention: bool = False
+    holds_term: bool = False
 
 
 def sentence_examples(examples: Sequence[Example], heads: Heads, seed: int = 0) -> list[list[SentenceExample]]:
@@ -47,8 +48,9 @@ def _sentences_of(example: Example, heads: Heads, taggable: dict[str, Array]) ->
                 if mention.category == head.category:
                     targets[first:stop, column] = _label_index(mention, head)
     holds_mention = batch.sentences.any(in_mention).tolist()
+    holds_term = batch.sentences.any(batch.is_term).tolist()
     return [
-        SentenceExample(passage_of(batch, sentence), targets[first:stop], holds_mention[sentence])
+        SentenceExample(passage_of(batch, sentence), targets[first:stop], holds_mention[sentence], holds_term[sentence])
         for sentence, (first, stop) in enumerate(itertools.pairwise(batch.sentences.bounds.tolist()))
     ]
 

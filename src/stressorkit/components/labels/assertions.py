@@ -7,39 +7,48 @@ from stressorkit.components.labels.cues import OUT_OF_REACH, Cues
 from stressorkit.components.linear import LinearClassifier
 from stressorkit.components.spans import Spans
 from stressorkit.formats.rules import ANSWER, CUE
-from stressorkit.mention import ASSERTIONS, NEGATED, OTHER_PERSON, POSITIVE, SUICIDE
+from stressorkit.mention import ASSERTIONS, NEGATED, OTHER_PERSON, POSITIVE, SUICIDE, UNCERTAIN
 from stressorkit.text.batch import Batch
-from stressorkit.text.forms import FAMILY_HISTORY, NO, OWN_HISTORY, YES
+from stressorkit.text.forms.items import Answer
+from stressorkit.text.forms.page import Phrase
 from stressorkit.text.layers import cue_kind
 from stressorkit.text.layout import Gap, Mark
 
 RULED_OUT = -1e4  # a logit
-COST_OF_DISMISSING = 2.0  # to dismiss a true suicide mention counts twice as much as a false alarm
 UNCLEAR_SUBJECT = 0.25  # a subject is unclear when both the patient and another person are at least this likely
 _ACTS = ("attempt", "self_harm")
 
 
-def choose_assertions(batch: Batch, spans: Spans, types: Array, classifier: LinearClassifier, logits: Array) -> Array:
-    """The likeliest assertion, unless a form's clear answer says otherwise."""
+def choose_assertions(
+    batch: Batch, spans: Spans, types: Array, classifier: LinearClassifier, logits: Array, cost_of_dismissing: float
+) -> tuple[Array, Array]:
+    """The likeliest assertion of each span, unless a form's clear answer says otherwise, and its probability."""
     column = classifier.column_of
-    answers = batch.answers.of_token[spans.first] * batch.answers.certain[spans.first]
-    if POSITIVE in column:
-        logits[spans.within(SUICIDE), column[POSITIVE]] += np.log(COST_OF_DISMISSING)
+    answers = batch.answers.settled[spans.first]
     if NEGATED in column:
-        logits[answers == YES, column[NEGATED]] = RULED_OUT
+        logits[answers == Answer.YES, column[NEGATED]] = RULED_OUT
+    probabilities = softmax(logits)
+    if POSITIVE in column:
+        logits[spans.within(SUICIDE), column[POSITIVE]] += np.log(cost_of_dismissing)
     assertions = classifier.best(logits)
-    assertions[answers == NO] = NEGATED
 
     if POSITIVE in column and OTHER_PERSON in column:
         less_likely_subject = softmax(logits)[:, [column[POSITIVE], column[OTHER_PERSON]]].min(axis=1)
         is_act = np.array([name in _ACTS for name in types], np.bool_)
-        is_unclear = (less_likely_subject >= UNCLEAR_SUBJECT) & is_act & (answers == 0)
+        is_unclear = (less_likely_subject >= UNCLEAR_SUBJECT) & is_act & (answers == Answer.NONE)
         notes = batch.tokens.notes[spans.first]
-        own = _history_answers(batch, OWN_HISTORY)[notes]
-        family = _history_answers(batch, FAMILY_HISTORY)[notes]
-        assertions[is_unclear & (own == YES) & (family == NO)] = POSITIVE
-        assertions[is_unclear & (own == NO) & (family == YES)] = OTHER_PERSON
-    return assertions
+        own = _history_answers(batch, Phrase.OWN_HISTORY)[notes]
+        family = _history_answers(batch, Phrase.FAMILY_HISTORY)[notes]
+        assertions[is_unclear & (own == Answer.YES) & (family == Answer.NO)] = POSITIVE
+        assertions[is_unclear & (own == Answer.NO) & (family == Answer.YES)] = OTHER_PERSON
+
+    scores = np.full(len(spans), None)
+    if column:
+        scores[:] = probabilities[np.arange(len(spans)), [column[name] for name in assertions]].astype(float).round(4)
+    for answer, assertion in ((Answer.NO, NEGATED), (Answer.UNSURE, UNCERTAIN)):
+        assertions[answers == answer] = assertion
+        scores[answers == answer] = 1.0
+    return assertions, scores
 
 
 def _history_answers(batch: Batch, field: int) -> Array:
@@ -61,9 +70,13 @@ def cue_words(batch: Batch, spans: Spans, cues: Cues, assertions: Array) -> Arra
         nearest = kinds[distances[np.ix_(rows, kinds)].argmin(axis=1)]
         words[rows] = _cue_text(batch, cues.token[rows, nearest])
 
-    rows = np.flatnonzero((assertions == NEGATED) & (batch.answers.of_token[spans.first] == NO))
-    first = batch.answers.source[spans.first[rows]]
-    words[rows] = batch.tokens.slices(first, first + batch.layers[ANSWER].lengths[first])
+    answers = batch.answers.of_token[spans.first]
+    agrees = ((assertions == NEGATED) & (answers == Answer.NO)) | (
+        (assertions == UNCERTAIN) & (answers == Answer.UNSURE)
+    )
+    for row in np.flatnonzero(agrees):
+        if cell := batch.answers.deciding_cell(spans.first[row]):
+            words[row] = batch.tokens.text[batch.tokens.starts[cell.first] : batch.tokens.ends[cell.stop - 1]]
     return words
 
 

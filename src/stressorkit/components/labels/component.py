@@ -36,12 +36,14 @@ class Labeller:
 
         types = self._choose_types(context, context.voted_logits("type", self.type, type_features(context), analysis))
         assertion_logits = context.voted_logits("assertion", self.assertion, modifiers, analysis)
-        assertions = choose_assertions(batch, spans, types, self.assertion, assertion_logits)
+        cost = analysis.settings.cost_of_dismissing
+        assertions, assertion_scores = choose_assertions(batch, spans, types, self.assertion, assertion_logits, cost)
         temporality_logits = context.voted_logits("temporality", self.temporality, modifiers, analysis)
         analysis.labels = {
             "type": types,
             "assertion": assertions,
             "temporality": self.temporality.best(temporality_logits),
+            "assertion_score": assertion_scores,
             "cui": cuis_of(context, types),
             "cue": cue_words(batch, spans, cues, assertions),
         }

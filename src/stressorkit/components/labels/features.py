@@ -60,7 +60,14 @@ def _is_whole_term(context: SpanContext) -> Array:
 
 def modifier_features(context: SpanContext, cues: Cues) -> Array:
     """For assertion and temporality. Most are blind to the category, so that they carry over to any other."""
-    return np.hstack([*_place_features(context), *_cue_features(context, cues), *_word_features(context)])
+    return np.hstack(
+        [
+            *_place_features(context),
+            *_cue_features(context, cues),
+            *_word_features(context),
+            *context.reference_features(),
+        ]
+    )
 
 
 def _place_features(context: SpanContext) -> list[Array]:
@@ -74,6 +81,12 @@ def _place_features(context: SpanContext) -> list[Array]:
         feature_keys("section", section_kind),
         feature_keys("section, type", section_kind, context.category, context.term_type),
         feature_keys("answer", batch.answers.codes[first]),
+        feature_keys(
+            "intent",
+            batch.intents[context.inside],
+            where=(context.inside != NO_TOKEN) & (batch.intents[context.inside] > 0),
+        ),
+        feature_keys("answer, category", batch.answers.codes[first], context.category),
         context.bag("heading", clipped(heading_start, 0, batch.sections.heading_stop[section])),
     ]
 

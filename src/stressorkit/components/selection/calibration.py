@@ -1,29 +1,92 @@
-"""Platt's scaling, which turns a span's raw probability into the chance that it is a true mention."""
+"""What raw probability a span needs to be reported, and how that becomes the chance that it is a true mention."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stressorkit.compiled import Array
 
+LEAST_SCORE = 0.5  # below it, a span is more likely false than true
+
 _SUREST = 1e-4  # how near to 0 or 1 a raw probability is taken to be
+_CANDIDATE_THRESHOLD = 0.3
+_LEAST_TERM_PRESENCE = 0.05
 
 
-class PlattScaling(NamedTuple):
-    slope: float
-    intercept: float
+class Basis(StrEnum):
+    """What a span rests on. At the same raw probability, some kinds are true far more often than others."""
+
+    TERM = "term"  # the models found it, and it holds a term that always counts
+    CONTEXT = "context"  # likewise, with a term that counts only in context
+    WORDING = "wording"  # the models found it in other words
+    LONE = "lone"  # either of the last two, in a long note that has no term of its category that always counts
+    TERM_ALONE = "term alone"  # a term that always counts, though the models found no span
+
+
+class Bar(NamedTuple):
+    """For one basis: the least raw probability, and Platt's scaling. Without a slope, spans get no score."""
+
+    threshold: float
+    slope: float | None = 1.0
+    intercept: float = 0.0
+
+
+class Calibration(NamedTuple):
+    """For one category in one tier. Spans are formed at ``threshold``, and then held to the bar of their basis."""
+
+    threshold: float
+    bars: Mapping[str, Bar]
 
     @classmethod
-    def fit(cls, scores: Array, is_true: Array) -> "PlattScaling":
-        """Learn from the raw scores of spans in notes that were not trained on."""
+    def uncalibrated(cls, threshold: float) -> "Calibration":
+        """Raw probabilities stand as they are."""
+        return cls(threshold, dict.fromkeys([Basis.TERM, Basis.CONTEXT, Basis.WORDING, Basis.LONE], Bar(threshold)))
+
+    @classmethod
+    def lenient(cls) -> "Calibration":
+        """Lets through every span that a fitted calibration could accept."""
+        bars = dict.fromkeys(Basis, Bar(_CANDIDATE_THRESHOLD)) | {Basis.TERM_ALONE: Bar(_LEAST_TERM_PRESENCE)}
+        return cls(_CANDIDATE_THRESHOLD, {str(basis): bar for basis, bar in bars.items()})
+
+    @classmethod
+    def fit(cls, scores: Array, bases: Array, is_true: Array) -> "Calibration":
+        """One slope and an intercept per basis, from lenient spans in notes that were not trained on.
+
+        Each bar is where the calibrated score reaches one half.
+        """
         from sklearn.linear_model import LogisticRegression
 
-        fitted = LogisticRegression(C=100).fit(_log_odds(scores)[:, None], is_true)
-        return cls(round(fitted.coef_.item(), 4), round(fitted.intercept_.item(), 4))
+        # The penalty draws the intercept of a rare basis towards the others'.
+        features = np.column_stack([_log_odds(scores), *(bases == basis for basis in Basis)])
+        fitted = LogisticRegression(C=1).fit(features, is_true)
+        slope, *shifts = fitted.coef_[0].round(4).tolist()
+        if slope <= 0:
+            return cls.uncalibrated(LEAST_SCORE)
+        bars = {}
+        for basis, shift in zip(Basis, shifts, strict=True):
+            intercept = round(fitted.intercept_.item() + shift, 4)
+            even_odds = 1 / (1 + np.exp(intercept / slope))
+            bars[str(basis)] = Bar(max(float(even_odds), cls.lenient().bars[basis].threshold), slope, intercept)
+        return cls(_CANDIDATE_THRESHOLD, bars)
 
-    def apply(self, scores: Array) -> Array:
-        """The calibrated scores."""
-        return 1 / (1 + np.exp(-self.slope * _log_odds(scores) - self.intercept))
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "Calibration":
+        """The inverse of writing the tuple as JSON."""
+        threshold, bars = stored
+        return cls(threshold, {basis: Bar(*bar) for basis, bar in bars.items()})
+
+    def apply(self, scores: Array, bases: Array) -> tuple[Array, Array]:
+        """Which spans clear their bar, and their calibrated scores."""
+        clears = np.zeros(len(scores), np.bool_)
+        calibrated = np.full(len(scores), np.nan)
+        for basis, bar in self.bars.items():
+            rows = np.flatnonzero(bases == basis)
+            clears[rows] = scores[rows] >= bar.threshold
+            if bar.slope is not None:
+                calibrated[rows] = 1 / (1 + np.exp(-bar.slope * _log_odds(scores[rows]) - bar.intercept))
+        return clears, calibrated
 
 
 def _log_odds(probabilities: Array) -> Array:

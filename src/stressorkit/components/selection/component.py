@@ -8,45 +8,50 @@ from typing import ClassVar
 import numpy as np
 
 from stressorkit.compiled import Array
-from stressorkit.components.analysis import FAST_TIER, Analysis, Tagging
-from stressorkit.components.selection.calibration import PlattScaling
+from stressorkit.components.analysis import FAST_TIER, Analysis
+from stressorkit.components.selection.calibration import Basis, Calibration
 from stressorkit.components.selection.likely import likely_spans
 from stressorkit.components.selection.postprocess import spread
 from stressorkit.components.spans import Spans
 from stressorkit.formats.arrays import json_bytes
-from stressorkit.mention import STRESSOR, SUICIDE
+from stressorkit.mention import STRESSOR
 from stressorkit.settings import POST_PROCESSING
 from stressorkit.text.batch import Batch
-from stressorkit.text.forms import BLANK
+from stressorkit.text.forms.items import Answer
 from stressorkit.text.layers import Layer, TermKind
-
-# A suicide term stands unless the model finds it less likely than this: a true one dismissed is the worst error.
-SUICIDE_TERM_FLOOR = 0.05
-# Other wording must clear a higher bar, most of all in a long note without any such term: there, "attempt" or
-# "ingested" is nearly always medicine, and one false alarm would give the patient the outcome.
-SUICIDE_MARGIN = 0.08
-LONE_SUICIDE_MARGIN = 0.2
 
 
 @dataclass(frozen=True)
 class SpanSelector:
-    """Takes the spans that reach the threshold, lets a site's rules overrule them, and calibrates their scores."""
+    """Takes the spans that are more likely true than false, and lets forms and a site's rules overrule them."""
 
     FILES: ClassVar = ("calibration.json",)
 
-    calibration: dict[str, PlattScaling] = field(default_factory=dict)  # for "fast/stressor" and so on
+    calibration: dict[str, Calibration] = field(default_factory=dict)  # for "fast/stressor" and so on
 
     def __call__(self, analysis: Analysis) -> None:
         analysis.spans = Spans.join(*(self._select(analysis, name) for name in analysis.batch.schema.findings))
 
     def _select(self, analysis: Analysis, category: str) -> Spans:
         batch = analysis.batch
-        spans = _found_by_models(analysis, category) if category in analysis.taggings else Spans.none()
+        spans = self._found_by_models(analysis, category) if category in analysis.taggings else Spans.none()
         if category in batch.site_terms:
             spans = _with_site_terms(spans, batch.site_terms[category], category)
-        spans = spans[spans.peak(_ruled_out(batch, category)) == 0]
-        if scaling := self.calibration.get(f"{analysis.tier}/{category}"):
-            spans = replace(spans, score=scaling.apply(spans.score))
+        return _without_ruled_out(spans, batch, category)
+
+    def _found_by_models(self, analysis: Analysis, category: str) -> Spans:
+        settings = analysis.settings
+        is_fast = analysis.tier == FAST_TIER
+        calibration = self.calibration.get(f"{analysis.tier}/{category}") or Calibration.uncalibrated(
+            settings.fast_threshold if is_fast else settings.threshold
+        )
+        spans = Spans.none()
+        for candidates, bases in candidate_spans(analysis, category, calibration.threshold):
+            clears, scores = calibration.apply(candidates.score, bases)
+            spans = spans.fill_in(replace(candidates, score=scores)[clears])
+        # Where the encoder has run, it has judged each repetition itself.
+        if category == STRESSOR and is_fast and POST_PROCESSING in settings.stages:
+            return spread(analysis.batch, spans, analysis.taggings[category].presence)
         return spans
 
     def to_files(self) -> dict[str, bytes]:
@@ -56,40 +61,27 @@ class SpanSelector:
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "SpanSelector":
         """The inverse of ``to_files``."""
-        return cls({name: PlattScaling(*pair) for name, pair in json.loads(files["calibration.json"]).items()})
+        return cls({name: Calibration.from_json(one) for name, one in json.loads(files["calibration.json"]).items()})
 
 
-def _found_by_models(analysis: Analysis, category: str) -> Spans:
+def candidate_spans(analysis: Analysis, category: str, threshold: float) -> list[tuple[Spans, Array]]:
+    """The models' spans, and then the terms that always count, each with its raw score and its ``Basis``."""
     batch = analysis.batch
-    settings = analysis.settings
     tagging = analysis.taggings[category]
     presence = tagging.presence
-    is_fast = analysis.tier == FAST_TIER
-    threshold = settings.fast_threshold if is_fast else settings.threshold
-    spans = _reaching(threshold, batch, tagging, presence, category)
-    if category == SUICIDE:
-        return _weigh_suicide_terms(batch, spans, presence, threshold)
-    # Where the encoder has run, it has judged each repetition itself.
-    if category == STRESSOR and is_fast and POST_PROCESSING in settings.stages:
-        return spread(batch, spans, presence)
-    return spans
+    best_path = Spans.tagged(tagging.tags, batch.sentences.of_token, category).scored(presence)
+    likely = likely_spans(tagging.probabilities, batch.sentences.of_token, threshold, category).scored(presence)
+    spans = best_path[best_path.score >= threshold].fill_in(likely)
 
-
-def _reaching(threshold: float, batch: Batch, tagging: Tagging, presence: Array, category: str) -> Spans:
-    """The spans of the best path that reach the threshold, and any others that do."""
-    sentence_of_token = batch.sentences.of_token
-    best_path = Spans.tagged(tagging.tags, sentence_of_token, category).scored(presence)
-    likely = likely_spans(tagging.probabilities, sentence_of_token, threshold, category).scored(presence)
-    return best_path[best_path.score >= threshold].fill_in(likely)
-
-
-def _weigh_suicide_terms(batch: Batch, spans: Spans, presence: Array, threshold: float) -> Spans:
-    """Favour the lexicon's terms, and ask more of other wording."""
-    layer = batch.layers[SUICIDE]
-    terms = Spans.matched(layer, SUICIDE, layer.counts_always)
-    is_lone = batch.is_long_note & (batch.count_per_note(terms.first) == 0)
-    margins = np.where(is_lone, LONE_SUICIDE_MARGIN, SUICIDE_MARGIN)[batch.tokens.notes[spans.first]]
-    return spans[spans.score >= threshold + margins].fill_in(terms[terms.peak(presence) >= SUICIDE_TERM_FLOOR])
+    layer = batch.layers[category]
+    terms = Spans.matched(layer, category, layer.counts_always).scored(presence)
+    is_lone = (batch.is_long_note & (batch.count_per_note(terms.first) == 0))[batch.tokens.notes[spans.first]]
+    bases = np.select(
+        [spans.overlaps(terms), is_lone, spans.peak(layer.kinds == TermKind.IN_CONTEXT.value) > 0],
+        [Basis.TERM, Basis.LONE, Basis.CONTEXT],
+        Basis.WORDING,
+    )
+    return [(spans, bases), (terms, np.full(len(terms), Basis.TERM_ALONE))]
 
 
 def _with_site_terms(spans: Spans, layer: Layer, category: str) -> Spans:
@@ -105,9 +97,11 @@ def _with_site_terms(spans: Spans, layer: Layer, category: str) -> Spans:
     return spans[(begin == end) | ((end - begin == 1) & stands_for_term)].fill_in(terms)
 
 
-def _ruled_out(batch: Batch, category: str) -> Array:
-    """The tokens of a site's look-alikes, and of form items that were left blank."""
+def _without_ruled_out(spans: Spans, batch: Batch, category: str) -> Spans:
+    """Less the spans that touch a site's look-alike, a title, or a form item that was left blank."""
+    if not len(spans):
+        return spans
     layer = batch.layers[category]
-    is_ruled_out = (batch.answers.of_token == BLANK) & batch.answers.certain
+    is_ruled_out = batch.answers.settled == Answer.BLANK.value
     is_ruled_out[layer.covered] |= layer.is_local[layer.covered] & (layer.kinds[layer.covered] == TermKind.LOOK_ALIKE)
-    return is_ruled_out
+    return spans[spans.peak(is_ruled_out) == 0]

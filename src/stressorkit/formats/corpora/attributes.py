@@ -24,9 +24,15 @@ def attributes_of(mention: Mention, schema: Schema) -> dict[str, str]:
         "category": None if is_implied else mention.category,
         "assertion": mention.assertion,
         "temporality": mention.temporality,
-        **{name: mention.details.get(name) for name in schema.details},
+        **{name: mention.details.get(name) for name, detail in schema.details.items() if detail.values},
     }
     return {name: str(value) for name, value in values.items() if value is not None}
+
+
+def free_values_of(mention: Mention, schema: Schema) -> dict[str, str]:
+    """The counts, dates and ages, which no list of choices can hold."""
+    names = [name for name, detail in schema.details.items() if not detail.values]
+    return {name: str(mention.details[name]) for name in names if mention.details.get(name) is not None}
 
 
 def attribute_choices(schema: Schema) -> dict[str, list[str]]:
@@ -36,7 +42,7 @@ def attribute_choices(schema: Schema) -> dict[str, list[str]]:
         **({"category": [*schema.findings, CONCEPT]} if has_own_types else {}),
         "assertion": list(ASSERTIONS),
         "temporality": list(TEMPORALITIES),
-        **{name: detail.values for name, detail in schema.details.items()},
+        **{name: detail.values for name, detail in schema.details.items() if detail.values},
     }
 
 

@@ -9,7 +9,14 @@ from pathlib import Path
 from urllib.parse import quote
 
 from stressorkit.errors import InputError
-from stressorkit.formats.corpora.attributes import attribute_choices, attributes_of, label_choices, label_of, links_of
+from stressorkit.formats.corpora.attributes import (
+    attribute_choices,
+    attributes_of,
+    free_values_of,
+    label_choices,
+    label_of,
+    links_of,
+)
 from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import read_text
 from stressorkit.formats.labels import find_label
@@ -22,6 +29,7 @@ BRAT_INDEX = "notes.index"
 _SPAN = re.compile(r"(?P<id>T\d+)\t(?P<type>\S+) (?P<offsets>\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)\t(?P<text>.*)")
 _ATTRIBUTE = re.compile(r"[AM]\d+\t(?P<name>\S+) (?P<span>[TE]\d+)(?: (?P<value>\S+))?\s*")
 _RELATION = re.compile(r"R\d+\t(?P<name>\S+) Arg1:(?P<span>T\d+) Arg2:(?P<target>T\d+)\s*")
+_NOTE = re.compile(r"#\d+\tAnnotatorNotes (?P<span>T\d+)\t(?P<text>.*)")
 _LINE = re.compile(r"\S(?:[^\r\n\x0b\x0c\x1c-\x1e\x85\u2028\u2029]*\S)?")
 
 
@@ -45,7 +53,7 @@ def _text_of(path: Path) -> str:
 
 def _spans(path: Path, text: str, schema: Schema) -> list[DraftSpan]:
     spans: dict[str, DraftSpan] = {}
-    remarks = []  # attributes and relations, which may come before their spans
+    remarks = []  # attributes, relations and notes, which may come before their spans
     for number, line in enumerate(read_text(path).split("\n"), 1):
         place = f"{path}, line {number}"
         if (span := _SPAN.fullmatch(line.rstrip("\r"))) and span["id"] not in spans:
@@ -55,12 +63,17 @@ def _spans(path: Path, text: str, schema: Schema) -> list[DraftSpan]:
                 remarks.append((place, attribute))
         elif (relation := _RELATION.fullmatch(line)) and find_label(relation["name"], schema.links):
             remarks.append((place, relation))
+        elif note := _NOTE.fullmatch(line):
+            remarks.append((place, note))
         elif line.strip() and line[0] not in "RNE#*":  # other relations, references, events and comments
             raise InputError(f"{place}: not a brat annotation, or its id is repeated.")
     for place, remark in remarks:
         if remark["span"] not in spans:
             raise InputError(f"{place}: it belongs to {remark['span']}, which is not in the file.")
-        if remark.re is _RELATION:
+        if remark.re is _NOTE:  # the only free text that brat allows, where counts, dates and ages go
+            pairs = re.findall(r"(\w+)=(\S+)", remark["text"])
+            spans[remark["span"]].labels |= {name: value for name, value in pairs if name in schema.details}
+        elif remark.re is _RELATION:
             spans[remark["span"]].links[remark["name"]] = remark["target"]
         else:
             spans[remark["span"]].labels |= _label_of(remark["name"].lower(), remark["value"], place)
@@ -112,6 +125,9 @@ def _lines(note: LabelledNote, schema: Schema) -> Iterator[str]:
         yield f"T{number}\t{label} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n"
         for name, value in attributes_of(mention, schema).items():
             yield f"A{next(attribute_ids)}\t{name.capitalize()} T{number} {_word(value)}\n"
+        if values := free_values_of(mention, schema):
+            pairs = " ".join(f"{name}={value}" for name, value in values.items())
+            yield f"#{number}\tAnnotatorNotes T{number}\t{pairs}\n"
         if mention.cui:
             yield f"N{number}\tReference T{number} UMLS:{mention.cui}\t{label}\n"
     for number, (name, source, target) in enumerate(links_of(note, schema), 1):

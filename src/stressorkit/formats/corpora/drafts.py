@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 
 from stressorkit.errors import InputError, at_place
@@ -59,6 +60,7 @@ class DraftNote:
     patient_id: object = None
     weight: float = 1.0
     categories: list[str] | None = None  # those that it is labelled for, if its file says
+    date: object = None
 
     def register_categories(self, labels: LabelRegistry) -> None:
         """Make known each type that is given with its category, so that the corpus may elsewhere leave that out."""
@@ -83,8 +85,19 @@ class DraftNote:
         _check_overlaps(placed)
         with at_place(self.place):
             categories = tuple(labels.category(name) for name in self.categories or ())
+            day = _day(self.date)
         patient_id = None if self.patient_id is None else str(self.patient_id)
-        return LabelledNote(str(self.note_id), text, [pair[0] for pair in placed], patient_id, self.weight, categories)
+        return LabelledNote(
+            str(self.note_id), text, [pair[0] for pair in placed], patient_id, self.weight, categories, day
+        )
+
+
+def _day(written: object) -> date | None:
+    """A corpus's date is used only to work out relative times, so one in another form than ISO's is passed over."""
+    try:
+        return date.fromisoformat(str(written)[:10])
+    except ValueError:
+        return None
 
 
 def _given(value: Any) -> str | None:
@@ -148,12 +161,12 @@ def _details_of(span: DraftSpan, mention: Mention, labels: LabelRegistry) -> dic
             raise InputError("a detail must have one value.")
         value = _given(written)
         if value is not None:
-            name, value = labels.detail(label, value, mention)
+            name, checked = labels.detail(label, value, mention)
             detail = labels.schema.details[name]
             if not detail.applies_to(mention):
                 wanted = " and ".join(f"{what} {' or '.join(allowed)}" for what, allowed in detail.conditions().items())
                 raise InputError(f"the detail {name} goes only with {wanted}.")
-            details[name] = value
+            details[name] = checked
         else:
             details[label] = None
     return details

@@ -12,6 +12,7 @@ from stressorkit.mention import CURRENT, POSITIVE, TEMPORALITIES
 _HEADER = re.compile(r"^=== (.*)$\n?", re.MULTILINE)
 _MARKUP = re.compile(r"\{\{(?!\{[^{])|(?P<labels>(?:\|[^|{}\n]{0,100}){0,40})\}\}")
 _KEY_MARK = "#"
+_DATE_MARK = " | date="
 
 
 def read_inline(path: Path) -> Iterator[DraftNote]:
@@ -20,9 +21,10 @@ def read_inline(path: Path) -> Iterator[DraftNote]:
     if preamble.strip():
         raise InputError(f"{path}, line 1: a note must start with a line such as '=== note-1'.")
     line = preamble.count("\n") + 2
-    for note_id, body in zip(parts[::2], parts[1::2], strict=True):
+    for header, body in zip(parts[::2], parts[1::2], strict=True):
         text, spans = _parse(body.rstrip("\r\n"), path, line)
-        yield DraftNote(f"{path}, line {line}", note_id.strip(), text, spans)
+        note_id, _, day = header.strip().partition(_DATE_MARK)
+        yield DraftNote(f"{path}, line {line}", note_id, text, spans, date=day)
         line += body.count("\n") + 1
 
 

@@ -38,6 +38,7 @@ def _draft_of(record: dict[str, Any], place: str, schema: Schema) -> DraftNote:
         spans=[DraftSpan.of_record(place, mention, schema) for mention in record["mentions"]],
         patient_id=record.get("patient_id"),
         weight=record["weight"],
+        date=record.get("date"),
         categories=record.get("categories"),
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from stressorkit.errors import InputError
-from stressorkit.formats.corpora.attributes import attribute_choices, attributes_of, label_of, links_of
+from stressorkit.formats.corpora.attributes import attribute_choices, attributes_of, free_values_of, label_of, links_of
 from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import read_text
 from stressorkit.formats.labels import find_label
@@ -45,14 +45,18 @@ def read_label_studio(path: Path, schema: Schema) -> Iterator[DraftNote]:
 def _spans(results: list[dict[str, Any]], text: str, place: str, schema: Schema) -> list[DraftSpan]:
     """The results with one id make one span. Of the relations, only the schema's links are read."""
     spans: dict[Any, DraftSpan] = {}
-    for index, result in enumerate(results):
+    # A text area's own text takes the place of the span's, so such results come last.
+    for index, result in sorted(enumerate(results), key=lambda pair: pair[1].get("type") == "textarea"):
         value = result.get("value", {})
         if "start" not in value:
             continue
         key = result.get("id", index)
+        is_typed = result.get("type") == "textarea"
+        if is_typed and result["from_name"].lower() not in schema.details:
+            continue
         if key not in spans:
             spans[key] = DraftSpan(place, *_offsets(text, value), value.get("text"), key=key)
-        chosen = value.get("labels") or value.get("choices") or []
+        chosen = value["text"] if is_typed else value.get("labels") or value.get("choices") or []
         if len(chosen) > 1:
             raise InputError(f"{place}: a span may have one label, and one value of each choice, no more.")
         if chosen:
@@ -107,6 +111,8 @@ def _results(note: LabelledNote, schema: Schema) -> Iterator[dict[str, Any]]:
         yield region | {"from_name": "label", "type": "labels", "value": span | {"labels": [label_of(mention)]}}
         for name, choice in attributes_of(mention, schema).items():
             yield region | {"from_name": name, "type": "choices", "value": span | {"choices": [choice]}}
+        for name, value in free_values_of(mention, schema).items():
+            yield region | {"from_name": name, "type": "textarea", "value": span | {"text": [value]}}
     for name, source, target in links_of(note, schema):
         yield {
             "from_id": f"m{source}",
@@ -125,6 +131,10 @@ def labelling_config(labels: Iterable[str], schema: Schema) -> str:
     for name, values in attribute_choices(schema).items():
         lines += [f'  <Choices name="{name}" toName="text" perRegion="true" showInline="true">']
         lines += [*(f"    <Choice value={quoteattr(value)}/>" for value in values), "  </Choices>"]
+    for name in (name for name, detail in schema.details.items() if not detail.values):
+        lines.append(
+            f'  <TextArea name="{name}" toName="text" perRegion="true" maxSubmissions="1" placeholder="{name}"/>'
+        )
     if schema.links:
         lines += ["  <Relations>", *(f'    <Relation value="{name}"/>' for name in schema.links), "  </Relations>"]
     return "\n".join([*lines, "</View>", ""])

@@ -36,7 +36,7 @@ def upgrade_model(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> Ma
         "schema.json": json_bytes(format_1_schema(weights["type.labels"].tolist()).to_dict()),
         "crf.npz": pack({"categories": np.array([STRESSOR, SUICIDE]), **crf}, compress=False),
         "labels.npz": pack(classifiers, compress=False),
-        "calibration.json": json_bytes(manifest["calibration"]),
+        "calibration.json": json_bytes(_calibration(manifest)),
         "details.npz": pack({}),
         "links.npz": pack({}),
         "trained_on.npz": pack({"keys": weights["trained_on"]}, compress=False),
@@ -44,6 +44,21 @@ def upgrade_model(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> Ma
     if "encoder.onnx" in files:
         upgraded["encoder.json"] = json_bytes({"heads": _heads(), "learned_from": manifest["encoder_learned_from"]})
     return ChainMap(upgraded, files)  # type: ignore[arg-type]
+
+
+def _calibration(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """Format 1 had one scaling per tier and category, and fixed margins for suicide mentions."""
+    calibration = {}
+    for tier, setting in (("fast", "fast_threshold"), ("default", "threshold")):
+        threshold = manifest["settings"][setting]
+        for category, margins in ((STRESSOR, (0, 0, 0, 0)), (SUICIDE, (0.08, 0.08, 0.08, 0.2))):
+            scaling = manifest["calibration"].get(f"{tier}/{category}", [1, 0])
+            bases = zip(("term", "context", "wording", "lone"), margins, strict=True)
+            bars = {basis: [threshold + margin, *scaling] for basis, margin in bases}
+            if category == SUICIDE:
+                bars["term alone"] = [0.05, None, 0]
+            calibration[f"{tier}/{category}"] = [threshold, bars]
+    return calibration
 
 
 def _heads() -> list[dict[str, Any]]:

@@ -66,7 +66,7 @@ function listedNotes() {
 function draw() {
   chosen = Math.max(0, Math.min(chosen, note().mentions.length - 1));
   byId("progress").textContent = `${work.notes.filter((one) => one.done).length} of ${work.notes.length} done`;
-  byId("note-title").textContent = `${work.at + 1}. ${data.notes[work.at].note_id}`;
+  byId("note-title").textContent = [`${work.at + 1}. ${data.notes[work.at].note_id}`, data.notes[work.at].date].filter(Boolean).join(", ");
   byId("done").replaceChildren(note().done ? "Done ✓ Reopen " : "Mark done ", element("kbd", "d"));
   for (const chip of byId("legend").children) chip.ariaPressed = chip.textContent === typeFilter;
   byId("notes").replaceChildren(...listedNotes().map((index) => {
@@ -133,19 +133,32 @@ function drawMentions() {
 function detailEditors(m) {
   const targetsOf = (link) => note().mentions.filter((other) => other.category === link.target && other !== m);
   const targetOption = (other) => new Option(textOf(work.at, other), other.details.mention_id);
-  return [
-    ...detailsOf(m).map((detail) => detailEditor(detail.name, detail.values.map((value) => new Option(value)))),
-    ...linksOf(m).map((link) => detailEditor(link.name, targetsOf(link).map(targetOption))),
-  ];
+  const editorOf = ({ name, kind, values }) =>
+    (kind === "choice" ? menuEditor(name, values.map((value) => new Option(value))) : typedEditor(name, kind));
+  return [...detailsOf(m).map(editorOf), ...linksOf(m).map((link) => menuEditor(link.name, targetsOf(link).map(targetOption)))];
 }
 
-function detailEditor(name, options) {
-  const select = element("select", "", { id: `detail-${name}` });
+function menuEditor(name, options) {
+  const select = element("select", "");
   select.append(new Option("not said", ""), ...options);
   select.value = options.find((option) => option.value === mention().details?.[name])?.value ?? "";
-  select.onchange = () => relabel("details", { ...mention().details, [name]: select.value || null });
+  return labelled(name, select);
+}
+
+function typedEditor(name, kind) {
+  const [pattern, placeholder] = kind === "date" ? ["\\d{4}(-[01]\\d(-[0-3]\\d)?)?", "YYYY(-MM(-DD))"] : ["\\d{1,3}", "a number"];
+  return labelled(name, element("input", "", { pattern, placeholder, value: mention().details?.[name] ?? "", autocomplete: "off" }));
+}
+
+function labelled(name, control) {
+  const edited = mention();
+  control.id = `detail-${name}`;
+  control.onchange = () => {
+    if (!control.checkValidity()) return say(`Not kept: write ${name} as ${control.placeholder}.`);
+    change(() => Object.assign(edited, { details: { ...edited.details, [name]: control.value || null }, confirmed: true }));
+  };
   const label = element("label", "");
-  label.append(element("span", name), select);
+  label.append(element("span", name), control);
   return label;
 }
 
@@ -266,11 +279,11 @@ function save() {
   if (!done.length) return say("No note is marked done yet.");
   const doneIn = (stratum) => done.filter((index) => data.notes[index].stratum === stratum).length;
   const lines = done.map((index) => {
-    const { note_id, patient_id, text, stratum } = data.notes[index];
+    const { note_id, patient_id, date, text, stratum } = data.notes[index];
     const mentions = work.notes[index].mentions.map((m) => savedMention(index, m));
     const categories = data.categories.map(({ name }) => name);
     const weight = data.stratumSizes[stratum] / doneIn(stratum);
-    return `${JSON.stringify({ note_id, patient_id, text, mentions, categories, weight, done: true })}\n`;
+    return `${JSON.stringify({ note_id, patient_id, date, text, mentions, categories, weight, done: true })}\n`;
   });
   const href = URL.createObjectURL(new Blob(lines, { type: "application/x-ndjson" }));
   element("a", "", { href, download: `${data.name}-corpus.jsonl` }).click();

@@ -37,7 +37,7 @@ def teacher_examples(
 
     torch.manual_seed(seed)
     teacher = Tagger.pretrained(teacher_name, heads)
-    teacher.fit(sentences, label_loss, epochs=3, rate=3e-5, batch_size=128, rng=random.Random(seed), progress=progress)
+    teacher.fit([sentences] * 3, label_loss, rate=3e-5, batch_size=128, rng=random.Random(seed), progress=progress)
     return list(map(SentenceExample, passages, teacher.predict(passages)))
 
 
@@ -45,4 +45,4 @@ def distil(student: Tagger, examples: Sequence[SentenceExample], epochs: int, se
     """Train the student to give the teacher's logits."""
     torch.manual_seed(seed)
     rng = random.Random(seed)
-    student.fit(examples, imitation_loss, epochs=epochs, rate=3e-4, batch_size=256, rng=rng, progress=progress)
+    student.fit([examples] * epochs, imitation_loss, rate=3e-4, batch_size=256, rng=rng, progress=progress)

@@ -27,5 +27,5 @@ def fine_tuned(
     rng = random.Random(seed)
     tagger = from_encoder(encoder)
     sentences = [*site, *sample_sentences(bundled, max(len(site) // 2, _LEAST_REPLAY), rng)]
-    tagger.fit(sentences, label_loss, epochs=3, rate=4e-5, batch_size=32, rng=rng, progress=progress)
+    tagger.fit([sentences] * 3, label_loss, rate=4e-5, batch_size=32, rng=rng, progress=progress)
     return to_encoder(tagger, learned_from)

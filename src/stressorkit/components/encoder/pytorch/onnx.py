@@ -15,6 +15,7 @@ from onnx import TensorProto, helper, numpy_helper
 from stressorkit.compiled import Array
 from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.pytorch.tagger import Tagger
+from stressorkit.components.logits import Heads
 
 _RUNTIME = "com.microsoft"
 # With 8-bit weights, sums overflow on processors without VNNI, and results would differ between machines.
@@ -107,8 +108,8 @@ def to_encoder(tagger: Tagger, learned_from: str) -> Encoder:
     return Encoder(network.SerializeToString(), tagger.tokenizer.to_str(), tagger.heads, head_weights, learned_from)
 
 
-def from_encoder(encoder: Encoder) -> Tagger:
-    """The tagger with an encoder's rounded weights."""
+def from_encoder(encoder: Encoder, heads: Heads | None = None, head_weights: Array | None = None) -> Tagger:
+    """The tagger with an encoder's rounded weights, and with its heads unless others are given."""
     from tokenizers import Tokenizer
     from transformers import BertConfig, BertModel
 
@@ -120,8 +121,7 @@ def from_encoder(encoder: Encoder) -> Tagger:
         values = stored[name] * stored.get(f"{name}.scale", 1)
         state[name] = torch.tensor(values.T if name.startswith("encoder") else values)
     backbone.load_state_dict(state)
-    tagger = Tagger(backbone, Tokenizer.from_str(encoder.tokenizer), encoder.heads)
-    tagger.output.load_state_dict(
-        {"weight": torch.tensor(encoder.head_weights[:-1].T), "bias": torch.tensor(encoder.head_weights[-1])}
-    )
+    tagger = Tagger(backbone, Tokenizer.from_str(encoder.tokenizer), heads or encoder.heads)
+    weights = encoder.head_weights if head_weights is None else head_weights
+    tagger.output.load_state_dict({"weight": torch.tensor(weights[:-1].T), "bias": torch.tensor(weights[-1])})
     return tagger

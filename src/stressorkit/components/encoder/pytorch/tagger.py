@@ -80,18 +80,16 @@ class Tagger(nn.Module):
 
     def fit(
         self,
-        sentences: Sequence[SentenceExample],
+        epochs: Sequence[Sequence[SentenceExample]],
         loss: Loss,
         *,
-        epochs: int,
         rate: float,
         batch_size: int,
         rng: random.Random,
         progress: Progress,
     ) -> None:
-        """Train with AdamW, at a rate that rises briefly and then falls to zero."""
-        passages = [sentence.passage for sentence in sentences]
-        steps = epochs * math.ceil(len(sentences) / batch_size)
+        """Train on each epoch's sentences with AdamW, at a rate that rises briefly and then falls to zero."""
+        steps = sum(math.ceil(len(sentences) / batch_size) for sentences in epochs)
         groups = [
             {"params": self.backbone.parameters(), "lr": rate},
             {"params": self.output.parameters(), "lr": 5 * rate},
@@ -99,7 +97,8 @@ class Tagger(nn.Module):
         optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda at: min(16 * (at + 1), steps - at) / steps)
         self.train()
-        for _ in range(epochs):
+        for sentences in epochs:
+            passages = [sentence.passage for sentence in sentences]
             for chosen in batches_by_length(passages, batch_size, rng):
                 progress("Fine-tuning", schedule.last_epoch, steps)
                 targets = torch.from_numpy(np.concatenate([sentences[index].targets for index in chosen])).to(DEVICE)
@@ -144,15 +143,17 @@ def label_loss(heads: Heads, logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def imitation_loss(heads: Heads, logits: Tensor, teacher: Tensor) -> Tensor:
-    """Cross-entropy to a teacher's softened logits. A word's labels count as far as it is in a mention."""
+    """Cross-entropy to a teacher's softened logits, where they are not NaN.
+
+    A word's labels count as far as it is in a mention.
+    """
     tag_logits = {head.category: teacher[:, heads.columns(head)].float() for head in heads if head.name == TAG}
     presence = {category: 1 - values.softmax(dim=1)[:, Tag.OUTSIDE] for category, values in tag_logits.items()}
     losses = []
     for head in heads:
         columns = heads.columns(head)
         wanted = (teacher[:, columns].float() / _TEMPERATURE).softmax(dim=1)
-        per_word = nn.functional.cross_entropy(logits[:, columns] / _TEMPERATURE, wanted, reduction="none")
         if head.name != TAG:
-            per_word = per_word * _LABEL_WEIGHT * presence[head.category]
-        losses.append(per_word.sum())
+            wanted = wanted * _LABEL_WEIGHT * presence[head.category][:, None]
+        losses.append(-(wanted.nan_to_num() * (logits[:, columns] / _TEMPERATURE).log_softmax(dim=1)).sum())
     return torch.stack(losses).sum() * _TEMPERATURE

@@ -1,0 +1,139 @@
+"""The recipe of the bundled encoder: training on from the last one, in a time that two cores can afford.
+
+The last encoder holds what a large teacher knew of real notes, which plain training on a fictional corpus wears away.
+So wherever it was right, its logits are imitated beside the labels, and so are those on variations of the sentences.
+"""
+
+import random
+from collections.abc import Sequence
+from enum import Enum
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from stressorkit.compiled import Array, softmax
+from stressorkit.components.encoder.component import Encoder
+from stressorkit.components.encoder.examples import UNLABELLED, SentenceExample
+from stressorkit.components.encoder.passages import MARKERS, Passage
+from stressorkit.components.encoder.pytorch.onnx import from_encoder
+from stressorkit.components.encoder.pytorch.tagger import Tagger, imitation_loss, label_loss
+from stressorkit.components.encoder.pytorch.variations import Phrase, recombine
+from stressorkit.components.encoder.refit import starting_weights
+from stressorkit.components.logits import TAG, Heads
+from stressorkit.components.spans import Tag
+from stressorkit.mention import SUICIDE
+from stressorkit.progress import Progress
+
+EPOCHS = 3
+VARIATIONS = 7_000  # per epoch
+_RATE = 1.5e-4
+_BATCH_SIZE = 48
+_IMITATION_WEIGHT = 0.5
+_EASY_PRESENCE = 0.003
+_SHARE_OF_CHANGE = 0.8  # going a little less than all the way from the old weights carries over better to real notes
+
+
+class _Kind(Enum):
+    """What a sentence can teach, with how often it is shown per epoch."""
+
+    COSTLY_ERROR = 3.0  # the teacher raised a false alarm, or gave a suicide mention the wrong assertion
+    ORDINARY = 0.35
+    EASY = 0.06  # it holds no mention and no term, and the teacher all but rules one out
+
+
+def student_of(encoder: Encoder, heads: Heads) -> Tagger:
+    """The encoder as a tagger with the given heads, ready to read markers."""
+    weights = np.hstack([starting_weights(encoder, head) for head in heads])
+    student = from_encoder(encoder, heads, weights)
+    if not encoder.reads_markers:
+        start_markers(student)
+    return student
+
+
+def start_markers(student: Tagger) -> None:
+    """Give each marker a vector near that of a word with its meaning."""
+    vectors = student.backbone.embeddings.word_embeddings.weight.data
+    for marker in MARKERS:
+        sign, hint = (student.tokenizer.token_to_id(word) for word in marker)
+        vectors[sign] = vectors[hint] + torch.randn_like(vectors[hint]) * vectors[hint].std() / 2
+
+
+def train_on(
+    student: Tagger,
+    teacher: Tagger,
+    sentences: Sequence[SentenceExample],
+    terms: Sequence[Phrase],
+    *,
+    teacher_reads_markers: bool,
+    epochs: int,
+    variations: int,
+    seed: int,
+    progress: Progress,
+) -> None:
+    """Train the student on the labelled sentences, keeping what the teacher knows."""
+    rng = random.Random(seed)
+    heads = student.heads
+    # A variation has no note around it, so only sentences without markers are varied.
+    plain = [sentence for sentence in sentences if sentence.passage == sentence.passage.without_markers()]
+    varied = [
+        SentenceExample(passage, np.full((len(passage.words), len(heads)), UNLABELLED, np.int16))
+        for passage in recombine(plain, heads, terms, epochs * variations, rng)
+    ]
+    progress("Asking the teacher")
+    everything = [*sentences, *varied]
+    passages: list[Passage] = [
+        one.passage if teacher_reads_markers else one.passage.without_markers() for one in everything
+    ]
+    teacher_logits = teacher.predict(passages)
+    taught = [
+        _with_teacher(sentence, logits, heads, teacher.heads)
+        for sentence, logits in zip(everything, teacher_logits, strict=True)
+    ]
+    of_kind: dict[_Kind, list[SentenceExample]] = {kind: [] for kind in _Kind}
+    for sentence, logits, example in zip(sentences, teacher_logits, taught, strict=False):
+        of_kind[_kind_of(sentence, logits, heads, teacher.heads)].append(example)
+    rounds = [taught[len(sentences) :][epoch::epochs] for epoch in range(epochs)]
+    for chosen in rounds:
+        for kind, examples in of_kind.items():
+            copies, share = divmod(kind.value, 1)
+            chosen += examples * int(copies) + rng.sample(examples, round(share * len(examples)))
+
+    start = {name: weights.clone() for name, weights in student.state_dict().items()}
+    student.fit(rounds, _loss, rate=_RATE, batch_size=_BATCH_SIZE, rng=rng, progress=progress)
+    student.load_state_dict(
+        {name: start[name].lerp(end, _SHARE_OF_CHANGE) for name, end in student.state_dict().items()}
+    )
+
+
+def _with_teacher(sentence: SentenceExample, logits: Array, heads: Heads, teacher_heads: Heads) -> SentenceExample:
+    """The labels, and beside them the teacher's logits for each head on which it was right, or else NaN."""
+    imitated = np.full((len(logits), heads.width), np.nan, np.float16)
+    for head, labels in zip(heads, sentence.targets.T, strict=True):
+        if teacher_heads.find(head.category, head.name) == head:
+            said = logits[:, teacher_heads.columns(head)]
+            if np.all((labels == UNLABELLED) | (said.argmax(axis=1) == labels)):
+                imitated[:, heads.columns(head)] = said
+    return sentence._replace(targets=np.hstack([sentence.targets.astype(np.float16), imitated]))
+
+
+def _kind_of(sentence: SentenceExample, logits: Array, heads: Heads, teacher_heads: Heads) -> _Kind:
+    is_easy = not (sentence.holds_mention or sentence.holds_term)
+    for head, labels in zip(heads, sentence.targets.T, strict=True):
+        if head.name not in (TAG, "assertion") or teacher_heads.find(head.category, head.name) != head:
+            continue
+        said = softmax(logits[:, teacher_heads.columns(head)].astype(np.float32))
+        is_wrong = (labels != UNLABELLED) & (said.argmax(axis=1) != labels)
+        if head.name == TAG:
+            is_easy &= bool(said[:, Tag.OUTSIDE].min() >= 1 - _EASY_PRESENCE)
+            # To draw a mention's borders otherwise is no false alarm.
+            if is_wrong.any() and not (labels > Tag.OUTSIDE).any():
+                return _Kind.COSTLY_ERROR
+        elif head.category == SUICIDE and is_wrong.any():
+            return _Kind.COSTLY_ERROR
+    return _Kind.EASY if is_easy else _Kind.ORDINARY
+
+
+def _loss(heads: Heads, logits: Tensor, targets: Tensor) -> Tensor:
+    labels, teacher = targets[:, : len(heads)], targets[:, len(heads) :]
+    return label_loss(heads, logits, labels) + _IMITATION_WEIGHT * imitation_loss(heads, logits, teacher)

@@ -1,0 +1,1 @@
+"""Reading by rule how often, when and at what age something happened."""

@@ -1,0 +1,1 @@
+"""Reading the results of screening instruments, from forms and from prose."""

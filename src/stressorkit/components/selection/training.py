@@ -1,0 +1,35 @@
+"""Fitting the calibration of scores on notes that the model was not trained on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stressorkit.components.analysis import Analysis
+from stressorkit.components.examples import Example
+from stressorkit.components.selection.calibration import Calibration
+from stressorkit.components.selection.component import candidate_spans
+from stressorkit.components.spans import Spans
+from stressorkit.text.forms.items import Answer
+
+
+def fit_calibration(tagged: Sequence[tuple[Example, Analysis]], category: str) -> Calibration | None:
+    """From examples that one tier has tagged. None, unless it found both true and false spans in them."""
+    lenient = Calibration.lenient()
+    scores = []
+    bases = []
+    truths = []
+    for example, analysis in tagged:
+        true_spans = example.spans[example.spans.within(category)]
+        is_blank = example.batch.answers.settled == Answer.BLANK.value
+        earlier = Spans.none()
+        for spans, span_bases in candidate_spans(analysis, category, lenient.threshold):
+            is_candidate = lenient.apply(spans.score, span_bases)[0] & ~spans.overlaps(earlier)
+            is_candidate &= example.is_labelled_for(category)[spans.first] & (spans.peak(is_blank) == 0)
+            scores.append(spans.score[is_candidate])
+            bases.append(span_bases[is_candidate])
+            truths.append(spans.overlaps(true_spans)[is_candidate])
+            earlier = spans
+    is_true = np.concatenate(truths)
+    if is_true.all() or not is_true.any():
+        return None
+    return Calibration.fit(np.concatenate(scores), np.concatenate(bases), is_true)

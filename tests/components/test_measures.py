@@ -1,0 +1,73 @@
+from datetime import date
+
+import pytest
+
+from stressorkit.components.measures.counts import count_of
+from stressorkit.components.measures.times import ages_in, dates_in
+
+DAY = date(2024, 3, 5)  # a Tuesday
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("in 1998", "1998"),
+        ("in march of 2019", "2019-03"),
+        ("on 14 feb 2020", "2020-02-14"),
+        ("5/2019", "2019-05"),
+        ("on 12/24/23", "2023-12-24"),
+        ("on 24/12/2023", "2023-12-24"),
+        ("on 12/24", "2023-12-24"),
+        ("in november", "2023-11"),
+        ("3 yrs ago", "2021"),
+        ("last year", "2023"),
+        ("four months ago", "2023-11"),
+        ("a week ago", "2024-02-27"),
+        ("last tuesday", "2024-02-27"),
+        ("on saturday", "2024-03-02"),
+        ("last night", "2024-03-04"),
+        ("on 2/30/2020", None),
+        ("in 2031", None),
+        ("took 2000 mg", None),
+        ("at 2030", None),
+        ("in the last year", None),
+        ("she may relapse", None),
+    ],
+)
+def test_dates(text, expected):
+    assert next((found.value for found in dates_in(text, DAY)), None) == expected
+
+
+def test_a_relative_time_needs_the_notes_date():
+    assert [found.value for found in dates_in("in 2001 and two years ago", None)] == ["2001", None]
+
+
+@pytest.mark.parametrize(
+    ("text", "ages"),
+    [
+        ("at age 16", [16]),
+        ("when she was twenty-one", [21]),
+        ("at 9", [9]),
+        ("at 9 pm", []),
+        ("at 10:30", []),
+        ("at 20 weeks", []),
+    ],
+)
+def test_ages(text, ages):
+    assert [found.value for found in ages_in(text)] == ages
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "count"),
+    [
+        ("three prior ", "", 3),
+        ("", " x2", 2),
+        ("", " twice as a teen", 2),
+        ("", ": 4", 4),
+        ("", " x 3 days ago", None),
+        ("at age 15 ", "", None),
+        ("in 2015 ", "", None),
+    ],
+)
+def test_counts(before, after, count):
+    assert count_of(before, "suicide attempts", after) == count

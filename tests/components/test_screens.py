@@ -1,0 +1,77 @@
+from datetime import date
+
+import pytest
+
+import stressorkit
+
+DAY = date(2024, 3, 5)
+
+
+def results(annotator, text):
+    screens = annotator.screens(text, DAY)
+    assert all(text[screen.start : screen.end] == screen.answer for screen in screens)
+    return [(screen.instrument, screen.item, screen.value) for screen in screens]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("PHQ-9 18, item 9 = 2.", [("PHQ-9", "total", 18), ("PHQ-9", "9", 2)]),
+        ("PHQ9 score today is 7/27 and GAD-7 was 12.", [("PHQ-9", "total", 7), ("GAD-7", "total", 12)]),
+        ("PHQ-9 improved from 19 to 8.", [("PHQ-9", "total", 8)]),
+        ("PHQ-2: 0", [("PHQ-2", "total", 0)]),
+        ("EPDS 14 (Q10: hardly ever)", [("EPDS", "total", 14), ("EPDS", "10", 1)]),
+        ("PHQ-9: 45", [("PHQ-9", "total", None)]),
+        ("Repeat the PHQ-9 in 4 weeks.", []),
+        ("PHQ-9 on 3/2/2024 was 11.", [("PHQ-9", "total", 11)]),
+        ("Goal: PHQ-9 < 5", []),
+        ("PHQ-9 not done. Pain score 6.", []),
+        (
+            "PHQ-9\n1. Little interest: 2\n9. Better off dead: Several days\nTotal score: 13",
+            [("PHQ-9", "1", 2), ("PHQ-9", "9", 1), ("PHQ-9", "total", 13)],
+        ),
+        (
+            "C-SSRS\n1. Wish to be dead\tYes\n2. Suicidal thoughts\tNo\n3. Method\t--",
+            [("C-SSRS", "1", 1), ("C-SSRS", "2", 0)],
+        ),
+        ("C-SSRS: Q1 yes, Q2 no", [("C-SSRS", "1", 1), ("C-SSRS", "2", 0)]),
+        (
+            "C-SSRS\nSuicidal behavior (lifetime): [x] Yes [ ] No\nSuicidal behavior (3 months): [ ] Yes [x] No",
+            [("C-SSRS", "6", 1), ("C-SSRS", "6 recent", 0)],
+        ),
+        ("CARDIA\nDifficulty paying for basics: Not very hard", [("CARDIA", "1", 4)]),
+        ("Hunger Vital Sign\nWorried about food: Sometimes true", [("Hunger Vital Sign", "1", 1)]),
+    ],
+)
+def test_results(fast, text, expected):
+    assert results(fast, text) == expected
+
+
+@pytest.mark.parametrize("line_end", ["\n", "  "])
+def test_a_table_of_visits_dates_each_column(fast, line_end):
+    rows = ["PHQ-9\t1/9/2024\t2/6/2024\t3/5/2024", "Better off dead\t2\t-\t0", "PHQ-9 Total\t21\t15\t6"]
+    screens = fast.screens(line_end.join(rows), DAY)
+    assert [(one.item, one.date.month, one.value) for one in screens] == [
+        ("9", 1, 2), ("9", 3, 0), ("total", 1, 21), ("total", 2, 15), ("total", 3, 6),
+    ]  # fmt: skip
+
+
+def test_a_run_exports_its_screens(cli, write, tmp_path):
+    notes = [
+        {"note_id": "a", "patient_id": "p", "date": "2024-03-05", "text": "😀 PHQ-9: 12"},
+        {"note_id": "b", "text": "3"},
+    ]
+    assert cli("annotate", write("notes.jsonl", notes), "--fast", "-o", tmp_path / "run").code == 0
+    assert cli("export", tmp_path / "run", "--to", "screens", "-o", tmp_path / "screens.csv").code == 0
+    assert (tmp_path / "screens.csv").read_text().splitlines() == [
+        "note_id,patient_id,date,instrument,item,answer,value,loinc,start,end",
+        "a,p,2024-03-05,PHQ-9,total,12,12,44261-6,9,11",
+    ]
+
+
+def test_a_site_adds_an_instrument_without_training(write, tmp_path):
+    patterns = write(
+        "patterns/instruments.tsv", "instrument\titem\twords\tlowest\thighest\nK10\ttotal\tk10\t10\t50\n"
+    ).parent
+    stressorkit.train(output=tmp_path / "model", patterns=patterns)
+    assert results(stressorkit.load(tmp_path / "model", fast=True), "K10 = 31") == [("K10", "total", 31)]

@@ -1,0 +1,45 @@
+"""Who is meant, and which sense a word has."""
+
+import pytest
+
+from stressorkit.text.senses import Intent
+
+
+@pytest.mark.parametrize(
+    ("text", "referent", "relation"),
+    [
+        ("A 40 y.o. female. She visits a nephew. He fell.", "OTHER", "relative"),
+        ("Her boyfriend drinks. He fell.", "OTHER", "partner"),
+        ("31F. Her aunt is ill. She fell.", "LIKELY_OTHER", "relative"),
+        ("31F. Her aunt reports the events. She fell.", "LIKELY_PATIENT", ""),
+        ("31F. Her aunt is ill. The patient is tired. She fell.", "LIKELY_PATIENT", ""),
+        ("17M. His father came home and carried him inside. He fell.", "LIKELY_PATIENT", ""),
+        ("Sex: F\nHer uncle hit her. She fell.", "PATIENT", ""),
+        ("52 yo man. He talks about a friend. He fell.", "EITHER", "other"),
+        ("31F. Her aunt is ill.\n\nShe fell.", "NONE", ""),
+        ("31F. Her aunt is ill. Fell twice.", "AFTER_OTHER", "relative"),
+    ],
+)
+def test_the_last_sentences_subject(language, text, referent, relation):
+    batch = language.read(["His sister is ill.", text])
+    reference = batch.people.references(len(batch.sentences) - 1)[0]
+    assert (reference.referent.name, reference.relation) == (referent, relation)
+
+
+@pytest.mark.parametrize(
+    ("rest", "intent"),
+    [
+        ("Pupils are small.", Intent.UNSTATED),
+        ("Pupils are small.\n\nIt was taken by mistake.", Intent.ACCIDENTAL),
+        ("It was not intentional.", Intent.ACCIDENTAL),
+        ("She had wanted to die.", Intent.DELIBERATE),
+    ],
+)
+def test_an_overdose_takes_its_sense_from_its_own_note(language, rest, intent):
+    batch = language.read([f"Overdose. {rest}", "An accidental cut. An intentional weight loss."])
+    assert batch.intents[0] == intent
+
+
+def test_distress_reaches_the_neighbouring_sentences_of_its_paragraph(language):
+    batch = language.read(["Eats well. Has a stoma. Is tearful about it.\n\nWalks daily.", "Is upset."])
+    assert batch.is_beside_distress.tolist() == [False, True, False, False, False]
