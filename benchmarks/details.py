@@ -13,6 +13,10 @@ def target_of(mention, link, mentions):
     return next((other for other in mentions if wanted and other.details.get("mention_id") == wanted), None)
 
 
+def tally(counts, name, wanted, given, agree):
+    counts.update({(name, "true"): wanted is not None, (name, "found"): given is not None, (name, "right"): agree})
+
+
 def count_details(annotator, notes):
     """Per detail, how often the labels give it, the model gives it, and both agree, in the mentions that both hold."""
     schema = annotator.schema
@@ -27,9 +31,7 @@ def count_details(annotator, notes):
                 else:
                     wanted, given = true.details.get(name), ours.details.get(name)
                     agree = wanted is not None and wanted == given
-                counts.update(
-                    {(name, "true"): wanted is not None, (name, "found"): given is not None, (name, "right"): agree}
-                )
+                tally(counts, name, wanted, given, agree)
     return counts
 
 
@@ -72,8 +74,6 @@ def on_screens(path):
         for name, given in ours.items():
             wanted = record["answers"][name]
             agree = wanted is not None and wanted == given
-            counts.update(
-                {(name, "true"): wanted is not None, (name, "found"): given is not None, (name, "right"): agree}
-            )
+            tally(counts, name, wanted, given, agree)
     rows = ((name, precision_and_recall(counts, name), counts[name, "true"]) for name in ours)
     print_table("Screens", ("", "Precision / recall", "Notes"), rows)

@@ -73,7 +73,7 @@ class Batch:
     @cached_property
     def note_lengths(self) -> Array:
         """Per note, its number of tokens."""
-        return np.diff(np.searchsorted(self.tokens.starts, self.tokens.note_starts))
+        return np.diff(self.tokens.note_bounds)
 
     @property
     def is_long_note(self) -> Array:

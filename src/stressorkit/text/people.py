@@ -203,7 +203,7 @@ class People:
 
     def _gender_by_pronouns(self, note: int) -> str | None:
         """That of the first pronoun or title that nobody named before it could claim, or else of most pronouns."""
-        first, stop = np.searchsorted(self._tokens.starts, self._tokens.note_starts[note : note + 2])
+        first, stop = self._tokens.note_bounds[note : note + 2]
         claimed: set[str] = set()
         votes = {"male": 0, "female": 0}
         for _, person in self._persons(first, stop):

@@ -6,6 +6,7 @@ Every mark is a token of its own, since notes often omit spaces. English clitics
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,11 @@ class Tokens:
     def note_count(self) -> int:
         """How many notes the batch has, empty ones included."""
         return len(self.note_starts) - 1
+
+    @cached_property
+    def note_bounds(self) -> Array:
+        """The first token of each note, and then the number of tokens."""
+        return np.searchsorted(self.starts, self.note_starts)
 
     def layout(self, roles: Array) -> Layout:
         """The arrays that compiled loops read, with the role of each token's word."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.columns import PATIENT_NAMES, Column, plain_name
-from stressorkit.formats.files import PathLike, as_paths, check_output
+from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
 from stressorkit.formats.runs import Run, is_run
 from stressorkit.formats.tables import WRITABLE, check_suffix, read_table, write_table
 from stressorkit.progress import Progress, quiet
@@ -33,7 +33,7 @@ def associate(
     The options are the fields of ``Design`` and, for notes, those of ``annotate``.
     """
     design = Design(**{field.name: options.pop(field.name) for field in fields(Design) if field.name in options})
-    paths, target = as_paths(source), None if output is None else Path(output)
+    paths, target = as_paths(source), optional_path(output)
     run = Run.open(paths[0]) if len(paths) == 1 and is_run(paths[0]) else None
     if target:
         side_files = [Path(options[name]) for name in ("terms", "ignore") if options.get(name)]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.files import PathLike, check_output, check_replaceable, whole_folder
+from stressorkit.formats.files import PathLike, check_output, check_replaceable, optional_path, whole_folder
 from stressorkit.formats.rules import parse_rules
 from stressorkit.formats.tables import check_suffix, write_table
 from stressorkit.progress import Progress, quiet
@@ -122,7 +122,7 @@ def risk_score(
 
     With ``patient``, only that patient is scored, and the output may be an HTML page.
     """
-    target = None if output is None else Path(output)
+    target = optional_path(output)
     is_page = target is not None and patient is not None and target.suffix.lower() == ".html"
     if target:
         check_suffix(target, [".html"]) if is_page else check_suffix(target)

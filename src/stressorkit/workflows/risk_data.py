@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import polars as pl
 
 from stressorkit.annotator import load
 from stressorkit.engines.local import local_engine, workers_for
 from stressorkit.errors import InputError
-from stressorkit.formats.files import PathLike
+from stressorkit.formats.files import PathLike, optional_path
 from stressorkit.formats.runs import Run, is_run
 from stressorkit.progress import Progress
 from stressorkit.risk.cohort import Cohort, build_cohort
@@ -49,7 +48,7 @@ class Source:
 
     def with_notes(self, blocks: Collection[str], rows: Rows, notes: PathLike | None) -> Records:
         """The records with what the blocks need of notes: from a run or CUI export, or else the data set's own."""
-        records, path = self.records, None if notes is None else Path(notes)
+        records, path = self.records, optional_path(notes)
         if path and not path.exists():
             raise InputError(f"Cannot read {path}: no such run or file.")
         run = Run.open(path) if path and (is_run(path) or path.is_dir()) else None

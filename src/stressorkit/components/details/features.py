@@ -16,12 +16,9 @@ def detail_features(context: SpanContext) -> Array:
     everywhere = np.hstack([context.inside, around])
     stems = context.batch.words.prefixes[-1][context.batch.words.of_token[everywhere]]
     # A method is often told in the next sentence.
-    notes = context.batch.tokens.notes
-    onward = clipped(
-        context.spans.stop[:, None] + np.arange(_ONWARD_WORDS),
-        0,
-        np.searchsorted(notes, notes[context.spans.first], "right")[:, None],
-    )
+    tokens = context.batch.tokens
+    note_stop = tokens.note_bounds[tokens.notes[context.spans.first] + 1]
+    onward = clipped(context.spans.stop[:, None] + np.arange(_ONWARD_WORDS), 0, note_stop[:, None])
     left = context.words(context.left)
     right = context.words(context.right)
     return np.hstack(

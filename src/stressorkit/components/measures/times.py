@@ -12,8 +12,9 @@ from stressorkit.components.measures.numbers import NUMBER, value_of
 
 # English whatever the machine's locale, which the calendar module follows.
 _MONTHS = "january february march april may june july august september october november december".split()
+_SHORT_MONTHS = [name[:3] for name in _MONTHS]
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|{'|'.join(name[:3] for name in _MONTHS)}|sept)\b\.?"
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|{'|'.join(_SHORT_MONTHS)}|sept)\b\.?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?![\d/:]|\s?(?:mg|mcg|ml|units|h|hrs|hours)\b)"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _SINCE = r"(?:in|since|last|this|of|early|late|mid|until|back in|past)[ -]"
@@ -33,7 +34,7 @@ class Measure(NamedTuple):
 
 def _month_number(match: re.Match[str]) -> int:
     written = match["month"]
-    return int(written) if written.isdecimal() else [name[:3] for name in _MONTHS].index(written[:3]) + 1
+    return int(written) if written.isdecimal() else _SHORT_MONTHS.index(written[:3]) + 1
 
 
 def _full_year(written: str, today: date | None) -> int | None:
@@ -113,7 +114,7 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date | None], str | None]]] = [
     (rf"(?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
 ]
 _DATE_PATTERNS = [(re.compile(rf"\b{pattern}"), convert) for pattern, convert in _DATES]
-_MAY_HOLD_DATE = re.compile(rf"\d|day|night|ago|back|last|this|{_SINCE}(?:{'|'.join(name[:3] for name in _MONTHS)})")
+_MAY_HOLD_DATE = re.compile(rf"\d|day|night|ago|back|last|this|{_SINCE}(?:{'|'.join(_SHORT_MONTHS)})")
 _SOMEONE = r"s?he|i|they|(?:the )?(?:patient|pt|client|veteran)"
 _NOT_YEARS = r"[ap]\.?m\b|o'clock|mg|weeks?|wks?|months?|days?|hours?|mph|%|pills|tablets|times?|point|(?:in|of) the"
 _AGE = re.compile(

@@ -29,7 +29,7 @@ def read_screens(analysis: Analysis) -> None:
     results: dict[int, Result] = {}  # by their place, so that no answer counts twice
     for name, following in zip(names, [*names[1:], len(tokens)], strict=False):
         note = tokens.notes[name]
-        stop = min(following, int(tokens.notes.searchsorted(note, "right")))
+        stop = min(following, int(tokens.note_bounds[note + 1]))
         region = range(name + int(layer.lengths[name]), stop)
         for result in _results(batch, region, instruments[layer.kinds[name] - 1], answered, analysis.date_of(note)):
             results.setdefault(result.start, result)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from stressorkit.text.forms.items import Answer, Cell, Item
-from stressorkit.text.forms.page import Page, Phrase
+from stressorkit.text.forms.page import ANSWER_OF_WORD, Page, Phrase
 from stressorkit.text.layout import Gap, Mark, Shape
 
 _LONGEST_OPTION = 24  # tokens
@@ -11,12 +11,6 @@ _LONGEST_FINDING = 5
 _MOST_BOXES = 40
 _PLUS = ord("+")
 _SIGN_ENDS = (Mark.COMMA, Mark.SEMICOLON, Mark.FULL_STOP)
-_ANSWER_OF_PHRASE: dict[int, Answer] = {
-    Phrase.YES: Answer.YES,
-    Phrase.NO: Answer.NO,
-    Phrase.BLANK: Answer.BLANK,
-    Phrase.UNSURE: Answer.UNSURE,
-}
 
 
 class _Option(NamedTuple):
@@ -92,10 +86,6 @@ def _is_sign_cell(page: Page, box: Cell) -> bool:
     return page.slice(box.first, box.stop).strip("() ") in ("+", "-", "–", "−", "∅", "Ø", "ø")
 
 
-def _ends_cell(page: Page, token: int) -> bool:
-    return page.gap(token) >= Gap.WIDE or page.marks[token] in _SIGN_ENDS
-
-
 def _boxes_follow(page: Page, box: Cell, floor: int) -> bool:
     """Whether each box stands after its option: words come before the first, and none after the last."""
     if box.first <= floor or page.gaps[box.first] >= Gap.NEW_LINE or page.marks[box.first - 1] in _SIGN_ENDS:
@@ -143,7 +133,7 @@ def _option_stop(page: Page, box: Cell) -> int:
         if is_sign and page.marks[token] in _SIGN_ENDS:
             return token
         if page.marks[token] in (Mark.COLON, Mark.QUESTION_MARK):  # the next label, or this option's own remark
-            return first + page.phrase_lengths[first] if page.phrase_at(first) in _ANSWER_OF_PHRASE else token
+            return first + page.phrase_lengths[first] if page.phrase_at(first) in ANSWER_OF_WORD else token
     return first + _LONGEST_OPTION
 
 
@@ -183,7 +173,7 @@ def _item_of(page: Page, option: _Option) -> Item:
 def _answer_of(page: Page, option: _Option) -> Answer:
     """What an option means if it is ticked: Yes, with any remark; No, but not "No plan"; or none of these."""
     answer = (
-        _ANSWER_OF_PHRASE.get(page.phrase_at(option.first), Answer.NONE) if option.stop > option.first else Answer.NONE
+        ANSWER_OF_WORD.get(page.phrase_at(option.first), Answer.NONE) if option.stop > option.first else Answer.NONE
     )
     after = option.first + (page.phrase_lengths[option.first] if answer else 0)
     is_alone = after >= option.stop or page.marks[after] != Mark.NONE

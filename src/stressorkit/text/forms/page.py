@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from stressorkit.compiled import Array
+from stressorkit.text.forms.items import Answer
 from stressorkit.text.layers import Layer, cue_kind
 from stressorkit.text.layout import Gap, Layout, Mark, Role, Shape
 from stressorkit.text.sentences import Sentences
@@ -31,7 +32,16 @@ class Phrase(IntEnum):
     UNSURE = 15
 
 
+ANSWER_OF_WORD: dict[int, Answer] = {
+    Phrase.YES: Answer.YES,
+    Phrase.NO: Answer.NO,
+    Phrase.BLANK: Answer.BLANK,
+    Phrase.UNSURE: Answer.UNSURE,
+}
+# A written answer may also be a rating. Beside a box, a rating is an option like any other.
+WRITTEN_ANSWERS: dict[int, Answer] = {**ANSWER_OF_WORD, Phrase.HIGH_RATING: Answer.YES, Phrase.LOW_RATING: Answer.NO}
 BAR = ord("|")
+UNDERSCORE = ord("_")
 BULLETS = frozenset(map(ord, "-*•·◦▪●○>"))
 _SEPARATORS = frozenset(map(ord, ":?=|>-.•…→"))
 _LABEL_ENDS = frozenset(map(ord, ":;|•"))
@@ -58,7 +68,7 @@ class Page:
     def __init__(self, evidence: Evidence, note: int) -> None:
         tokens, layout = evidence.tokens, evidence.layout
         start, end = tokens.note_starts[note : note + 2].tolist()
-        self.offset, stop = tokens.starts.searchsorted([start, end]).tolist()
+        self.offset, stop = tokens.note_bounds[note : note + 2].tolist()
         own = slice(self.offset, stop)
         self.text = tokens.plain_text[start:end]
         self.count = stop - self.offset

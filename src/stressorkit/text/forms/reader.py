@@ -8,17 +8,14 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.text.forms.boxes import box_at, read_boxes
 from stressorkit.text.forms.items import Answer, Answers, Item
-from stressorkit.text.forms.page import BAR, BULLETS, Evidence, Page, Phrase
+from stressorkit.text.forms.page import BAR, BULLETS, UNDERSCORE, WRITTEN_ANSWERS, Evidence, Page, Phrase
 from stressorkit.text.forms.written import read_lines, read_written
 from stressorkit.text.layers import Layer
 from stressorkit.text.layout import Gap, Layout, Mark, Role, Shape
 from stressorkit.text.tokens import Tokens
 
-_IS_WORDED_ANSWER = np.isin(
-    np.arange(len(Phrase)), [Phrase.YES, Phrase.NO, Phrase.BLANK, Phrase.UNSURE, Phrase.HIGH_RATING, Phrase.LOW_RATING]
-)
+_IS_WORDED_ANSWER = np.isin(np.arange(len(Phrase)), list(WRITTEN_ANSWERS))
 _MAY_BE_NO_MENTION = np.isin(np.arange(len(Phrase)), [Phrase.TITLE, Phrase.NAME, Phrase.BLANK])
-_UNDERSCORE = ord("_")
 _LONGEST_TITLE = 9  # tokens
 _LONGEST_PICK_LIST = 40
 _LONGEST_LABEL = 30
@@ -105,7 +102,7 @@ def _answer_phrases(layout: Layout, gaps: Array, phrases: Layer) -> Array:
         & (gaps[after] == Gap.SPACED)
         & (layout.marks[np.maximum(firsts - 2, 0)] != Mark.FULL_STOP)
     )
-    is_before_line = layout.marks[np.minimum(after, len(layout.marks) - 1)] == _UNDERSCORE
+    is_before_line = layout.marks[np.minimum(after, len(layout.marks) - 1)] == UNDERSCORE
     is_worded = _IS_WORDED_ANSWER[kinds] & ((is_set_off & ~opens_prose) | is_before_line)
     return firsts[is_worded | (kinds == Phrase.TICKED) | (kinds == Phrase.UNTICKED)]
 
@@ -115,9 +112,7 @@ def _signs_and_lines(layout: Layout, gaps: Array, marked: Array) -> Array:
     marks = layout.marks[marked]
     is_sign = ((marks == ord("+")) | (marks == Mark.HYPHEN)) & (gaps[marked + 1] == Gap.JOINED)
     is_apart = gaps[marked] != Gap.JOINED
-    return marked[
-        (is_sign & (is_apart | (layout.marks[marked - 1] != Mark.NONE))) | ((marks == _UNDERSCORE) & is_apart)
-    ]
+    return marked[(is_sign & (is_apart | (layout.marks[marked - 1] != Mark.NONE))) | ((marks == UNDERSCORE) & is_apart)]
 
 
 def _lone_numbers(layout: Layout, gaps: Array) -> Array:

@@ -5,23 +5,14 @@ import re
 
 from stressorkit.text.forms.boxes import box_at
 from stressorkit.text.forms.items import Answer, Cell, Item
-from stressorkit.text.forms.page import BAR, BULLETS, Page, Phrase
+from stressorkit.text.forms.page import BAR, BULLETS, UNDERSCORE, WRITTEN_ANSWERS, Page, Phrase
 from stressorkit.text.layout import Gap, Mark, Role, Shape
 
-_ANSWER_OF_PHRASE: dict[int, Answer] = {
-    Phrase.YES: Answer.YES,
-    Phrase.HIGH_RATING: Answer.YES,
-    Phrase.NO: Answer.NO,
-    Phrase.LOW_RATING: Answer.NO,
-    Phrase.BLANK: Answer.BLANK,
-    Phrase.UNSURE: Answer.UNSURE,
-}
 _CLOSING = frozenset(map(ord, ".;|)"))
 _LONGEST_BARE_LABEL = 14  # tokens
 _MOST_COLUMNS = 12
 _STRONG_SEPARATOR = re.compile(r"[:?=|\t…→]|\.\s?\.|\s-|-\s")
 _DATE_IN_BRACKETS = re.compile(r"\s*\([\d/.-]{6,10}\)")
-_UNDERSCORE = ord("_")
 _EMPTY_LINE = re.compile(r"_+(?:[ \t]*[\r\n]|\s{2,}+(?![_xX]))")
 # Yes __ No X, and _X_ Yes ___ No
 _LINE = r"(_+ ?[x✓]?(?: ?_+)?|[x✓](?![a-z\d])_*)"
@@ -108,7 +99,7 @@ def _answer_first(page: Page, cell: Cell) -> Item | None:
 def _cell_at(page: Page, token: int) -> Cell | None:
     if token >= page.count:
         return None
-    if answer := _ANSWER_OF_PHRASE.get(page.phrase_at(token)):
+    if answer := WRITTEN_ANSWERS.get(page.phrase_at(token)):
         return Cell(token, token + page.phrase_lengths[token], answer)
     if page.shapes[token] == Shape.NUMBER and page.ends[token] - page.starts[token] <= 2:
         is_list_number = page.mark(token + 1) in (Mark.FULL_STOP, Mark.CLOSE_BRACKET) and page.gap(token) >= Gap.WIDE
@@ -122,7 +113,7 @@ def _ends_answer(page: Page, cell: Cell) -> bool:
     after = cell.stop
     if page.gap(after) >= Gap.WIDE or page.marks[after] in _CLOSING:
         return True
-    if page.marks[cell.first] == _UNDERSCORE:  # a line to write on, unless it masks a name in a sentence
+    if page.marks[cell.first] == UNDERSCORE:  # a line to write on, unless it masks a name in a sentence
         return bool(_EMPTY_LINE.match(page.text, page.starts[cell.first]))
     if cell.answer == Answer.BLANK:  # "Skipped: not required", or a pick list
         return page.marks[cell.first] != Mark.NONE or page.marks[after] not in (Mark.NONE, Mark.COMMA)
@@ -226,14 +217,14 @@ def _is_answered_below(page: Page, label: int, below: int) -> bool:
     if Mark.COLON in page.marks[below : page.cell_stop(below, _LONGEST_BARE_LABEL)]:
         return False
     is_set_in = page.gaps[below] == Gap.NEW_LINE and page.indent(below) > page.indent(label)
-    return is_set_in or page.phrase_at(below) in _ANSWER_OF_PHRASE
+    return is_set_in or page.phrase_at(below) in WRITTEN_ANSWERS
 
 
 def _is_in_table(page: Page, first: int, after: int) -> bool:
     """Whether a neighbouring line ends in a tab and an answer. Elsewhere, a tab at a line's end may be a stray one."""
-    if page.gaps[first] != Gap.NEW_NOTE and page.phrases[first - 1] in _ANSWER_OF_PHRASE:
+    if page.gaps[first] != Gap.NEW_NOTE and page.phrases[first - 1] in WRITTEN_ANSWERS:
         return True
     if page.gap(after) == Gap.NEW_NOTE:
         return page.shapes[first] == Shape.NUMBER
     answer = page.cell_stop(after, 3 * _LONGEST_BARE_LABEL)
-    return page.gap(answer) == Gap.WIDE and page.phrase_at(answer) in _ANSWER_OF_PHRASE
+    return page.gap(answer) == Gap.WIDE and page.phrase_at(answer) in WRITTEN_ANSWERS

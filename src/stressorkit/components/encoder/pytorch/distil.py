@@ -1,4 +1,4 @@
-"""The recipe of the bundled encoder: a large teacher learns the corpus, and a small student learns from both."""
+"""Making an encoder afresh: a large teacher learns the corpus, and a small student learns from both."""
 
 import random
 from collections.abc import Sequence
