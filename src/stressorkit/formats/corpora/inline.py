@@ -12,7 +12,7 @@ from stressorkit.mention import CURRENT, POSITIVE, TEMPORALITIES
 _HEADER = re.compile(r"^=== (.*)$\n?", re.MULTILINE)
 _MARKUP = re.compile(r"\{\{(?!\{[^{])|(?P<labels>(?:\|[^|{}\n]{0,100}){0,40})\}\}")
 _KEY_MARK = "#"
-_DATE_MARK = " | date="
+_HEADER_FIELD = re.compile(r" \| (date|patient)=")
 
 
 def read_inline(path: Path) -> Iterator[DraftNote]:
@@ -23,8 +23,9 @@ def read_inline(path: Path) -> Iterator[DraftNote]:
     line = preamble.count("\n") + 2
     for header, body in zip(parts[::2], parts[1::2], strict=True):
         text, spans = _parse(body.rstrip("\r\n"), path, line)
-        note_id, _, day = header.strip().partition(_DATE_MARK)
-        yield DraftNote(f"{path}, line {line}", note_id, text, spans, date=day)
+        note_id, *named = _HEADER_FIELD.split(header.strip())
+        fields = dict(zip(named[::2], named[1::2], strict=True))
+        yield DraftNote(f"{path}, line {line}", note_id, text, spans, fields.get("patient"), date=fields.get("date"))
         line += body.count("\n") + 1
 
 
