@@ -1,7 +1,7 @@
 import pytest
 
 from stressorkit import InputError
-from stressorkit.risk import codes
+from stressorkit.formats import codes
 from stressorkit.risk.study import PRESETS, parse_study, study_text
 
 IS_EVENT = codes.event_rule(["self-harm"])

@@ -6,7 +6,7 @@ import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
-from stressorkit.risk import codes
+from stressorkit.formats import codes
 from stressorkit.risk.outcomes import NEVER, ends_of, episodes_of, next_outcome, visits_of
 from stressorkit.risk.records import EARLIEST, LATEST, Events, Records, Rows, days_of, moments, patients_of, to_day
 from stressorkit.risk.study import CohortRules, Study

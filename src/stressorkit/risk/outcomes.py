@@ -7,7 +7,7 @@ import polars as pl
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
-from stressorkit.risk import codes
+from stressorkit.formats import codes
 from stressorkit.risk.records import EARLIEST, LATEST, Events, Records, days_of, moments, patients_of
 from stressorkit.risk.study import OutcomeRules
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from stressorkit.errors import InputError, choices
+from stressorkit.formats.codes import SELF_HARM, code_list
 from stressorkit.formats.files import read_text
-from stressorkit.risk.codes import SELF_HARM, code_list
 
 PRESETS = ("visit", "discharge", "lifetime")
 BLOCKS = ("structured", "totals", "windows", "epochs", "terms", "topics", "stressors", "history")

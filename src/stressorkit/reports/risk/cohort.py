@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stressorkit.formats.codes import VISITS
 from stressorkit.reports.numbers import count, decimal
 from stressorkit.reports.risk.content import HIDDEN, Findings, Section, Table, within
-from stressorkit.risk.codes import VISITS
 from stressorkit.risk.cohort import NOUNS, Cohort
 from stressorkit.risk.outcomes import visits_of
 from stressorkit.risk.records import Records, days_of, to_date

@@ -11,8 +11,8 @@ from stressorkit.compiled import Array
 from stressorkit.reports.figures import BLUE, ORANGE, new_figure, tidy
 from stressorkit.reports.numbers import count, decimal, interval
 from stressorkit.reports.risk.content import HIDDEN, Findings, Section, Table
-from stressorkit.risk import codes
 from stressorkit.risk.assessment import Tested
+from stressorkit.risk.ccs import ccs_group
 from stressorkit.risk.features.block import LEAST_PATIENTS
 from stressorkit.risk.models.naive_bayes import NaiveBayes
 from stressorkit.risk.records import DAYS_PER_YEAR, EARLIEST, LATEST, Rows
@@ -98,7 +98,7 @@ def _trajectories(findings: Findings, one: Tested, model: NaiveBayes) -> Figure:
 def _odds_ratios(findings: Findings, model: NaiveBayes) -> Section:
     records, sample = findings.trainer.records, findings.trainer.held_out[findings.tested[0].model.name, None].sample
     rows, labels, events = sample.rows, sample.labels, records.events
-    groups = [codes.ccs_group(code) for code in events.codes]
+    groups = [ccs_group(code) for code in events.codes]
     known = sorted({group for group in groups if group})
     columns = np.array([known.index(group) if group else -1 for group in groups], np.int32)
     in_groups = events.counts(*events.between(rows.patient, EARLIEST, rows.day), columns, len(known)).sign()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from stressorkit.risk import codes
+from stressorkit.formats import codes
 from stressorkit.risk.features.block import Block, Scaled
 from stressorkit.risk.features.concepts import ConceptPeriods, ConceptSpace
 from stressorkit.risk.features.structured import Structured

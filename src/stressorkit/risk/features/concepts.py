@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from stressorkit.compiled import Array, jit
-from stressorkit.risk import codes
+from stressorkit.formats import codes
 from stressorkit.risk.features.block import common_codes, lookback
 from stressorkit.risk.records import Events, Records, Rows
 from stressorkit.risk.study import FeatureRules

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stressorkit.compiled import Array
-from stressorkit.risk import codes
+from stressorkit.formats import codes
 from stressorkit.risk.features.block import common_codes, common_levels, lookback
 from stressorkit.risk.records import Records, Rows
 from stressorkit.risk.study import FeatureRules

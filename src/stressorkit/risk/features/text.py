@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from stressorkit.compiled import Array, jit
+from stressorkit.formats import codes
 from stressorkit.formats.migrations.format_1 import format_1_schema
 from stressorkit.mention import STRESSOR
-from stressorkit.risk import codes
 from stressorkit.risk.features.block import LEAST_PATIENTS, commonest
 from stressorkit.risk.features.concepts import concepts_in
 from stressorkit.risk.records import Records, Rows, moments

@@ -7,7 +7,8 @@ import polars as pl
 from scipy.sparse import csr_array, hstack
 
 from stressorkit.compiled import Array, jit
-from stressorkit.risk import codes
+from stressorkit.formats import codes
+from stressorkit.risk.ccs import ccs_group
 from stressorkit.risk.records import EARLIEST, LATEST, Records, Rows, days_of
 
 _KINDS = (codes.DIAGNOSIS, codes.DRUG, codes.LAB)
@@ -43,7 +44,7 @@ class Facts:
         if not self.groups:
             return records.events.columns_of(self.codes)
         place = {ccs: index for index, group in enumerate(self.groups) for ccs in GROUPS[group]}
-        return np.array([place.get(codes.ccs_group(code), -1) for code in records.events.codes], np.int32)  # type: ignore[arg-type]
+        return np.array([place.get(ccs_group(code), -1) for code in records.events.codes], np.int32)  # type: ignore[arg-type]
 
     def strata(self, records: Records, rows: Rows) -> pl.Series:
         sex = records.column("sex", rows)

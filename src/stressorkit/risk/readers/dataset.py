@@ -9,7 +9,7 @@ import polars as pl
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
-from stressorkit.risk import codes
+from stressorkit.formats import codes
 from stressorkit.risk.readers.scan import reading
 from stressorkit.risk.records import Events, Records, moments, to_day
 

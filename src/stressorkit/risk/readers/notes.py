@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
+from stressorkit.formats import codes
 from stressorkit.formats.columns import PATIENT_NAMES
 from stressorkit.formats.exports import cui_counts
 from stressorkit.formats.notes import NoteOptions, NoteReader
 from stressorkit.mention import POSITIVE
-from stressorkit.risk import codes
 from stressorkit.risk.readers.dataset import EventCoder
 from stressorkit.risk.readers.scan import Folder, number, reading, required
 from stressorkit.risk.records import Events, moments

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from stressorkit.errors import InputError
+from stressorkit.formats import codes
 from stressorkit.formats.columns import PATIENT_NAMES, Column
-from stressorkit.risk import codes
 from stressorkit.risk.readers.dataset import Dataset
 from stressorkit.risk.readers.notes import notes_in
 from stressorkit.risk.readers.scan import Folder, lab_code, number, optional, reading, required
