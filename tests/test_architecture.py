@@ -11,7 +11,7 @@ PACKAGE = Path(stressorkit.__file__).parent
 # As in docs/architecture.md.
 LAYERS = [
     "version errors mention settings progress resources schema compiled keys",
-    "formats", "text", "components", "model annotator", "engines", "stats", "training", "risk", "reports",
+    "formats", "text", "components", "model annotator", "engines", "timeline", "stats", "training", "risk", "reports",
     "workflows", "cli __init__ __main__",
 ]  # fmt: skip
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}

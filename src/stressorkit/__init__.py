@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from stressorkit.workflows.embed import embed
     from stressorkit.workflows.evaluate import ablate, evaluate
     from stressorkit.workflows.export import export
+    from stressorkit.workflows.phenotype import phenotype
     from stressorkit.workflows.review import review
     from stressorkit.workflows.risk import risk_fit, risk_score
     from stressorkit.workflows.risk_evaluate import risk_evaluate
@@ -42,6 +43,7 @@ __all__ = [
     "evaluate",
     "export",
     "load",
+    "phenotype",
     "review",
     "risk_evaluate",
     "risk_fit",

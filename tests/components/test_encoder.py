@@ -75,8 +75,8 @@ def test_training_on_mends_a_label_and_keeps_the_rest(default, language, sentenc
     note = LabelledNote("a", "He is on the teal list.", [Mention(13, 22, "teal list", "stressor", "Homeless")])
     (new,) = sentence_examples(list(examples_of([note], language)), encoder.heads)[0]
     student = continued.student_of(encoder, encoder.heads)
-    options = {"teacher_reads_markers": True, "epochs": 2, "variations": 20, "seed": 0, "progress": quiet}
-    continued.train_on(student, onnx.from_encoder(encoder), [*sentences, *[new] * 100], [("job", "loss")], **options)
+    options = {"anchor": encoder, "epochs": 2, "variations": 20, "seed": 0, "progress": quiet}
+    continued.train_on(student, encoder, [*sentences, *[new] * 100], [("job", "loss")], **options)
     tags = encoder.heads.columns(encoder.heads.find("stressor", "tag"))
     assert student.predict([new.passage])[0][4, tags].argmax() == 1
     before, after = (logits_of(one, example)[:, tags].argmax(axis=1) for one in (encoder, onnx.to_encoder(student, "")))

@@ -26,6 +26,13 @@ DAY = date(2024, 3, 5)  # a Tuesday
         ("last tuesday", "2024-02-27"),
         ("on saturday", "2024-03-02"),
         ("last night", "2024-03-04"),
+        ("on 01/03/24", "2024-03-01"),
+        ("on 02/03/21", "2021-02-03"),
+        ("2024-02-03", "2024-02-03"),
+        ("09jan2022", "2022-01-09"),
+        ("2/52 ago", "2024-02-20"),
+        ("in february of last year", "2023-02"),
+        ("last march", "2023-03"),
         ("on 2/30/2020", None),
         ("in 2031", None),
         ("took 2000 mg", None),
@@ -67,6 +74,9 @@ def test_ages(text, ages):
         ("", " x 3 days ago", None),
         ("at age 15 ", "", None),
         ("in 2015 ", "", None),
+        ("", " with 28 x 50mg", None),
+        ("z91.5 ", "", None),
+        ("", " (2)", 2),
     ],
 )
 def test_counts(before, after, count):

@@ -43,3 +43,16 @@ def test_an_overdose_takes_its_sense_from_its_own_note(language, rest, intent):
 def test_distress_reaches_the_neighbouring_sentences_of_its_paragraph(language):
     batch = language.read(["Eats well. Has a stoma. Is tearful about it.\n\nWalks daily.", "Is upset."])
     assert batch.is_beside_distress.tolist() == [False, True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("Attempts: 4. Wants to quit smoking.", Intent.ACCIDENTAL),
+        ("Attempts: 4. Has bipolar disorder.", Intent.DELIBERATE),
+        ("SI is worse. Tender over the buttock.", Intent.ACCIDENTAL),
+        ("SI is worse.", Intent.UNSTATED),
+    ],
+)
+def test_other_words_take_their_sense_from_the_text_nearby(language, text, intent):
+    assert language.read(["Smokes, and has back pain.", text]).intents[7] == intent

@@ -102,3 +102,11 @@ def _parse(text: str, form: str) -> date | None:
         return datetime.strptime(text, form).date()
     except (ValueError, re.error):
         return None
+
+
+def day_of_option(given: date | str, option: str) -> date:
+    """The date that an option such as ``--as-of`` names."""
+    try:
+        return date.fromisoformat(str(given)[:10])
+    except ValueError:
+        raise InputError(f"{option} must be a date such as 2024-01-31.") from None

@@ -103,9 +103,13 @@ def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, an output that has nowhere to go or that would take an input's place."""
     if not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {output}: the folder {output.parent} does not exist.")
+    target = output.resolve()
     for path in inputs:
-        if path != STDIN and path.resolve().is_relative_to(output.resolve()):
+        source = path.resolve()
+        if path != STDIN and source.is_relative_to(target):
             raise InputError(f"Writing {output} would replace the input {path}. Choose another output.")
+        if path != STDIN and target.is_file() and target.is_relative_to(source):
+            raise InputError(f"Writing {output} would replace a file of the input folder {path}. Choose another output.")
 
 
 @contextmanager

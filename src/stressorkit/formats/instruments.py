@@ -8,6 +8,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats.phrases import expand
 
 TOTAL = "total"
+OPENING = "opening"  # the words of the item by which a form is known that does not name its instrument
 INSTRUMENT_COLUMNS = ["instrument", "item", "words"]
 
 
@@ -33,7 +34,7 @@ class InstrumentItem:
             raise InputError("answers must look like 'never=0; often=1'.")
         return cls(
             instrument=row["instrument"],
-            item=TOTAL if row["item"].lower() == TOTAL else row["item"],
+            item=row["item"].lower() if row["item"].lower() in (TOTAL, OPENING) else row["item"],
             phrases=expand(row["words"].lower(), ()),
             values=range(int(bounds[0]), int(bounds[1]) + 1) if any(bounds) else None,
             value_of_answer={answer[1].lower(): int(answer[2]) for answer in answers if answer},

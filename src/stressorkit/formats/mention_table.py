@@ -28,6 +28,14 @@ class Findings(NamedTuple):
     screens: pl.DataFrame
 
 
+class AnnotatedNotes(NamedTuple):
+    """Some notes, without their text, and all that was found in them."""
+
+    notes: pl.DataFrame
+    mentions: pl.DataFrame
+    screens: pl.DataFrame
+
+
 def mention_columns(schema: Schema) -> dict[str, pl.DataType]:
     """The name and type of each column of a table of mentions."""
     numbers = _NUMBERS | {

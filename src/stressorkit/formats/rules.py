@@ -46,7 +46,7 @@ PERSON_KINDS = tuple(
     for relation in ("relative", "partner", "other", "patient", "pronoun", "object", "possessive")
     for gender in ("male", "female", "any")
 )
-SENSE_KINDS = ("act", "accident", "intent", "distress")
+SENSE_KINDS = ("act", "accident", "intent", "distress", "effort", "other effort", "initials", "joint", "mind")
 PATTERN_KINDS = ("list after", "list before")
 
 CLASSES_FILE = "lexicons/classes.txt"

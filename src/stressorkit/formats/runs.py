@@ -14,7 +14,7 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.files import STDIN, files_below, whole_file
-from stressorkit.formats.mention_table import NOTE_COLUMNS, Findings, mentions_in
+from stressorkit.formats.mention_table import NOTE_COLUMNS, SCREEN_COLUMNS, AnnotatedNotes, Findings, mentions_in
 from stressorkit.formats.migrations.format_1 import format_1_schema
 from stressorkit.formats.notes import NoteOptions, NoteReader
 from stressorkit.formats.sources import RUN_FILE
@@ -28,6 +28,7 @@ _SCREENS = "screens"
 _NOTES = "notes"
 _TABLES = (_MENTIONS, _SCREENS, _NOTES)
 _LOCK = ".lock"
+_PARTS_AT_ONCE = 8
 # What must be the same for a run to be resumed, and the words for it.
 _IDENTITY = {"inputs": "other inputs", "model_digest": "another model", "options": "other options"}
 
@@ -116,6 +117,24 @@ class Run:
     def mention_parts(self) -> Iterator[pl.DataFrame]:
         """The mentions, part by part. All of a note's mentions are in one part."""
         return (pl.read_parquet(path, glob=False) for path in self._parts(_MENTIONS))
+
+    def parts(self) -> Iterator[AnnotatedNotes]:
+        """The three tables, for some thousands of notes at a time."""
+        has_screens = self.record["format_version"] > 1
+        for indexes in self._batches_of_parts():
+            notes, mentions, screens = (
+                [_part(self.folder, table, index) for index in indexes] for table in (_NOTES, _MENTIONS, _SCREENS)
+            )
+            yield AnnotatedNotes(
+                pl.read_parquet(notes, glob=False),
+                pl.read_parquet(mentions, glob=False),
+                pl.read_parquet(screens, glob=False) if has_screens else pl.DataFrame(schema=SCREEN_COLUMNS),
+            )
+
+    def _batches_of_parts(self) -> list[range]:
+        """A query costs some milliseconds however small its table, so parts are read several at once."""
+        count = self.record["counts"]["parts"]
+        return [range(first, min(first + _PARTS_AT_ONCE, count)) for first in range(0, count, _PARTS_AT_ONCE)]
 
     def labelled_notes(self, only: Collection[str] | None = None) -> Iterator[LabelledNote]:
         """The notes with their mentions, or ``only`` those with these ids. Their text comes from the inputs."""

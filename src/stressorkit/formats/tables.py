@@ -1,5 +1,6 @@
 """Writing tables in the format that a file's suffix names, and reading small ones whole."""
 
+import functools
 import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.columns import Column
+from stressorkit.formats.dates import DateReader
 from stressorkit.formats.files import whole_file
 from stressorkit.formats.rows import read_rows
 
@@ -61,3 +63,11 @@ def read_table(path: Path, columns: Mapping[str, Column]) -> pl.DataFrame:
         for number, cells in read_rows(path, list(columns.values()))
     ]
     return pl.DataFrame(rows, {"row": pl.Int64, **dict.fromkeys(columns, pl.String)}, orient="row")
+
+
+def read_dates(table: pl.DataFrame, column: str, path: Path, date_format: str | None = None) -> pl.Series:
+    """A column of a table from ``read_table``, as dates. Each distinct spelling is read once."""
+    spellings = table.drop_nulls(column).unique(column, keep="first", maintain_order=True).select(column, "row")
+    read = DateReader(date_format, lambda: spellings[column])
+    days = [read(text, functools.partial("{}, row {}".format, path, row)) for text, row in spellings.iter_rows()]
+    return table[column].replace_strict(spellings[column], pl.Series(days, dtype=pl.Date), default=None, return_dtype=pl.Date)

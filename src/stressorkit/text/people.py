@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stressorkit.compiled import Array
 from stressorkit.formats.rules import PERSON_KINDS
 from stressorkit.text.layers import Layer, cue_kind
 from stressorkit.text.layout import Gap, Layout, Mark, Role
@@ -52,6 +53,9 @@ class _Person(NamedTuple):
 
 
 _PERSON_OF_KIND = [_Person("", ""), *(_Person(*kind.split()) for kind in PERSON_KINDS)]
+_OTHERS = ("relative", "partner", "other")
+_IS_PATIENT = np.array([person.relation == "patient" for person in _PERSON_OF_KIND])
+_IS_OTHER = np.array([person.relation in _OTHERS for person in _PERSON_OF_KIND])
 
 
 @dataclass
@@ -116,6 +120,16 @@ class People:
         if sentence not in self._known:
             self._known[sentence] = self._track(sentence)
         return self._known[sentence]
+
+    def named_between(self, firsts: Array, stops: Array) -> tuple[Array, Array]:
+        """Per run of tokens, whether it names the patient, and whether it names someone else."""
+        tokens = self._people.firsts
+        kinds = self._people.kinds[tokens]
+        of_patient, of_others = tokens[_IS_PATIENT[kinds]], tokens[_IS_OTHER[kinds]]
+        return (
+            np.searchsorted(of_patient, stops) > np.searchsorted(of_patient, firsts),
+            np.searchsorted(of_others, stops) > np.searchsorted(of_others, firsts),
+        )
 
     def _track(self, sentence: int) -> list[Reference]:
         bounds = self._sentences.bounds
@@ -218,4 +232,4 @@ class People:
 
 
 def _is_other(person: _Person) -> bool:
-    return person.relation in ("relative", "partner", "other")
+    return person.relation in _OTHERS

@@ -1,6 +1,7 @@
 """Which sense a word has, by what the rest of its note or the neighbouring sentences say."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,10 +21,32 @@ class Clue(IntEnum):
     ACCIDENT = 2
     INTENT = 3
     DISTRESS = 4
+    EFFORT = 5
+    OTHER_EFFORT = 6
+    INITIALS = 7
+    JOINT = 8
+    MIND = 9
+
+
+class _Sense(NamedTuple):
+    """A word with two senses, and the clues to each."""
+
+    word: Clue
+    innocent: Clue
+    suicidal: tuple[Clue, ...]
+    reach: int  # tokens
+
+
+_WHOLE_NOTE = 10**8
+_SENSES = (
+    _Sense(Clue.ACT, Clue.ACCIDENT, (Clue.INTENT,), _WHOLE_NOTE),
+    _Sense(Clue.EFFORT, Clue.OTHER_EFFORT, (Clue.INTENT, Clue.ACT, Clue.MIND), 60),
+    _Sense(Clue.INITIALS, Clue.JOINT, (Clue.INTENT, Clue.MIND), 80),
+)
 
 
 class Intent(IntEnum):
-    """What a note says of an overdose or the like."""
+    """What a note says of an overdose or the like. For other words, accidental stands for the innocent sense."""
 
     NO_ACT = 0
     UNSTATED = 1
@@ -33,21 +56,28 @@ class Intent(IntEnum):
 
 
 def intent_of_acts(tokens: Tokens, sentences: Sentences, clues: Layer, cues: Layer) -> Array:
-    """Per token of a word such as "overdose", what its whole note says of intent."""
+    """Per token of a word such as "overdose", "attempt" or "SI", what the text around it says of its sense."""
     intents = np.zeros(len(tokens), np.uint8)
     kinds = clues.kinds[clues.firsts]
-    acts = clues.firsts[kinds == Clue.ACT]
-    if not len(acts):
-        return intents
     negations = cues.covered[cues.kinds[cues.covered] == cue_kind("negated after")]
 
-    def is_affirmed_in_note(kind: Clue) -> Array:
-        found = clues.firsts[kinds == kind]
+    def affirmed(found: Array) -> Array:
         earliest = np.maximum(sentences.first_of(found), found - _NEGATION_REACH)
-        is_negated = np.searchsorted(negations, found) > np.searchsorted(negations, earliest)
-        return np.isin(tokens.notes[acts], tokens.notes[found[~is_negated]])
+        return found[np.searchsorted(negations, found) == np.searchsorted(negations, earliest)]
 
-    intents[acts] = Intent.UNSTATED + is_affirmed_in_note(Clue.ACCIDENT) + 2 * is_affirmed_in_note(Clue.INTENT)
+    def has_within(words: Array, found: Array, reach: int) -> Array:
+        notes = tokens.notes[words]
+        first = np.maximum(tokens.note_bounds[notes], words - reach)
+        stop = np.minimum(tokens.note_bounds[notes + 1], words + reach)
+        return np.searchsorted(found, stop) > np.searchsorted(found, first)
+
+    for sense in _SENSES:
+        words = clues.firsts[kinds == sense.word]
+        if len(words):
+            innocent = affirmed(clues.firsts[kinds == sense.innocent])
+            suicidal = affirmed(clues.firsts[np.isin(kinds, sense.suicidal)])
+            is_innocent = has_within(words, innocent, sense.reach)
+            intents[words] = Intent.UNSTATED + is_innocent + 2 * has_within(words, suicidal, sense.reach)
     return intents
 
 

@@ -11,7 +11,7 @@ import typer
 from stressorkit.components.encoder.examples import SentenceExample, sentence_examples
 from stressorkit.components.encoder.passages import passage_of
 from stressorkit.components.encoder.pytorch import continued, distil
-from stressorkit.components.encoder.pytorch.onnx import from_encoder, to_encoder
+from stressorkit.components.encoder.pytorch.onnx import to_encoder
 from stressorkit.components.encoder.pytorch.tagger import Tagger
 from stressorkit.components.encoder.pytorch.variations import Phrase
 from stressorkit.components.examples import examples_of
@@ -83,8 +83,12 @@ def encoder(
     epochs: int = continued.EPOCHS,
     variations: int = continued.VARIATIONS,
     notes: int | None = None,
+    anchor: Path | None = None,
 ) -> None:
-    """Train the model's encoder on, on the corpus or on its first NOTES. Two cores are enough."""
+    """Train the model's encoder on, on the corpus or on its first NOTES. Two cores are enough.
+
+    With ANCHOR, the model folder of an earlier release, stressors are imitated from its encoder.
+    """
     old = Model.load(model)
     if old.encoder is None:
         raise typer.BadParameter(f"{model} has no encoder to train on from. Use the command 'distil'.")
@@ -93,10 +97,10 @@ def encoder(
     student = continued.student_of(old.encoder, corpus.heads)
     continued.train_on(
         student,
-        from_encoder(old.encoder),
+        old.encoder,
         corpus.sentences,
         corpus.terms,
-        teacher_reads_markers=old.encoder.reads_markers,
+        anchor=Model.load(anchor).encoder if anchor else None,
         epochs=epochs,
         variations=variations,
         seed=old.settings.seed,

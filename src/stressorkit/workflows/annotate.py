@@ -71,7 +71,7 @@ def annotate(
     inputs = options.inputs(as_paths(notes))
     named_files = {"terms": terms, "vocabulary": vocabulary, "ignore": ignore}
     side_files = {name: Path(path) for name, path in named_files.items() if path}
-    is_run = _check_target(target, [*inputs.files(), *side_files.values()])
+    is_run = _check_target(target, [*inputs.paths, *inputs.files(), *side_files.values()])
     if options.keep and not is_run and (target or sink):
         raise InputError("--keep puts columns in a run's table of notes. Name a folder with -o.")
     if workers is not None and workers < 1:

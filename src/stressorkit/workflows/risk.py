@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
+from stressorkit.formats.dates import day_of_option
 from stressorkit.formats.files import PathLike, check_output, check_replaceable, optional_path, whole_folder
 from stressorkit.formats.rules import parse_rules
 from stressorkit.formats.tables import check_suffix, write_table
@@ -130,7 +131,7 @@ def risk_score(
     fitted, plan = load_models(Path(model))
     plan = replace(plan, outcome=replace(plan.outcome, outcomes_complete_through=None))
     source = Source(Folder(Path(data), date_format), plan, progress, workers)
-    rows = _rows_to_score(source, None if as_of is None else _day_of(as_of))
+    rows = _rows_to_score(source, None if as_of is None else to_day(day_of_option(as_of, "--as-of")))
     if patient is not None:
         rows = rows[(source.records.column("patient_id", rows) == str(patient)).to_numpy()]
     if not len(rows):
@@ -154,13 +155,6 @@ def risk_score(
     elif target:
         write_table(target, scores)
     return scores
-
-
-def _day_of(as_of: date | str) -> int:
-    try:
-        return to_day(date.fromisoformat(str(as_of)[:10]))
-    except ValueError:
-        raise InputError("--as-of must be a date such as 2024-01-31.") from None
 
 
 def _rows_to_score(source: Source, as_of: int | None) -> Rows:

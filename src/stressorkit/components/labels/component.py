@@ -13,8 +13,11 @@ from stressorkit.components.labels.assertions import RULED_OUT, choose_assertion
 from stressorkit.components.labels.cues import find_cues
 from stressorkit.components.labels.cuis import cuis_of
 from stressorkit.components.labels.features import modifier_features, type_features
+from stressorkit.components.labels.story import Stories
 from stressorkit.components.linear import LinearClassifier, pack_classifiers, unpack_classifiers
 from stressorkit.mention import CONCEPT
+
+_STORY_PASSES = 5  # each carries a change one mention further
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,7 @@ class Labeller:
 
         types = self._choose_types(context, context.voted_logits("type", self.type, type_features(context), analysis))
         assertion_logits = context.voted_logits("assertion", self.assertion, modifiers, analysis)
-        cost = analysis.settings.cost_of_dismissing
-        assertions, assertion_scores = choose_assertions(batch, spans, types, self.assertion, assertion_logits, cost)
+        assertions, assertion_scores = self._choose_assertions(context, types, assertion_logits, analysis)
         temporality_logits = context.voted_logits("temporality", self.temporality, modifiers, analysis)
         analysis.labels = {
             "type": types,
@@ -49,6 +51,24 @@ class Labeller:
         }
         if analysis.vocabulary_cuis:
             _label_from_vocabulary(analysis)
+
+    def _choose_assertions(
+        self, context: SpanContext, types: Array, logits: Array, analysis: Analysis
+    ) -> tuple[Array, Array]:
+        """Each span alone at first, and then again in the light of the one before, which the encoder cannot see."""
+
+        def choose(of_story: Array | float) -> tuple[Array, Array]:
+            cost = analysis.settings.cost_of_dismissing
+            return choose_assertions(context.batch, context.spans, types, self.assertion, logits + of_story, cost)
+
+        stories = Stories(context)
+        assertions, scores = choose(0.0)
+        for _ in range(_STORY_PASSES):
+            earlier = assertions
+            assertions, scores = choose(self.assertion.logits(stories.features(earlier)))
+            if np.array_equal(assertions, earlier):
+                break
+        return assertions, scores
 
     def _choose_types(self, context: SpanContext, logits: Array) -> Array:
         """The likeliest type of the span's category. A concept is what its term says, and so is a site's own term."""

@@ -10,6 +10,7 @@ from stressorkit.components.examples import Example
 from stressorkit.components.labels.component import Labeller
 from stressorkit.components.labels.cues import find_cues
 from stressorkit.components.labels.features import modifier_features, type_features
+from stressorkit.components.labels.story import Stories
 from stressorkit.components.linear import LinearClassifier
 from stressorkit.mention import CONCEPT
 
@@ -20,10 +21,16 @@ def fit_labeller(examples: Sequence[Example]) -> Labeller:
     of_type = np.vstack([type_features(context) for context in contexts])
     of_modifiers = np.vstack([modifier_features(one, find_cues(one.batch, one.spans)) for one in contexts])
     mentions = [mention for example in examples for mention in example.mentions]
+    of_stories = np.vstack(
+        [
+            Stories(context).features(np.array([mention.assertion for mention in example.mentions], object))
+            for context, example in zip(contexts, examples, strict=True)
+        ]
+    )
     types = [None if mention.category == CONCEPT else mention.type for mention in mentions]
     return Labeller(
         type=_fit(of_type, types, inverse_penalty=0.5),
-        assertion=_fit(of_modifiers, [mention.assertion for mention in mentions], inverse_penalty=0.3),
+        assertion=_fit(np.hstack([of_modifiers, of_stories]), [mention.assertion for mention in mentions], inverse_penalty=0.3),
         temporality=_fit(of_modifiers, [mention.temporality for mention in mentions], inverse_penalty=0.1),
     )
 

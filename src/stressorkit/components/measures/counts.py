@@ -5,27 +5,30 @@ import re
 from stressorkit.components.measures.numbers import NUMBER, value_of
 
 _WORDS = {"once": 1, "twice": 2, "single": 1, "only": 1, "both": 2}
-_NOT_A_COUNT = r"(?! ?(?:years?|yrs?|y\b|months?|mos?\b|weeks?|wks?|days?|d\b|hours?|tab|pill|mg))"
-_QUALIFIER = "prior|previous|past|earlier|lifetime|serious|known|other|separate|more|remote|documented|suicide|total"
+_NOT_A_COUNT = r"(?! ?(?:years?|yrs?|y\b|months?|mos?\b|weeks?|wks?|days?|d\b|hours?|tab|pill|mg|x ?\d))"
+_QUALIFIER = "prior|previous|past|earlier|lifetime|serious|known|other|separate|more|remote|documented|prev|reported|of (?:his|her|your|their)|suicide|total"
 _QUALIFIERS = rf"(?:(?:{_QUALIFIER}),? )*"
-_BEFORE = re.compile(rf"(?<![#/\w])(?<!age )(?<!at )(?P<count>{NUMBER}|single|only|both)(?: ?x)? {_QUALIFIERS}$")
+_BEFORE = re.compile(rf"(?<![#/.\w])(?<!age )(?<!at )(?P<count>{NUMBER}|single|only|both)(?: ?x)? {_QUALIFIERS}$")
 _AT_START = re.compile(rf"(?P<count>{NUMBER}) {_QUALIFIERS}(?:attempt|overdose|sas?\b)")
 _AS_ANSWER = r"^(?:[^.:\t\d]{0,25}[:?\t]| {2})\s*(?:yes\W+)?|(?:number|how many)[\w ]{0,12}[:?]\s*"
 _AFTER = re.compile(
     r"\b(?P<word>once|twice)\b(?! (?:a|per|daily|weekly|again|more|s?he|the)\b)"
     rf"|(?:\bx|×) ?(?P<crossed>{NUMBER}){_NOT_A_COUNT}"
-    rf"|\b(?P<counted>{NUMBER}) ?(?:times?\b|x\b|(?:separate )?occasions)"
+    rf"|\b(?P<counted>{NUMBER}) ?(?:times?\b|x\b(?! ?\d|\s(?:tab|pill))|(?:separate )?occasions)"
+    rf"|^ ?\((?P<bracketed>\d)\)"
     rf"|(?:{_AS_ANSWER})(?P<answer>{NUMBER}){_NOT_A_COUNT}"
 )
 _INSIDE = re.compile(r"\b(once|twice)\b")
+_ACT = re.compile(r"attempt|overdose|\b(?:sa|od)s?\b")
 _REACH = 60  # characters
 
 
 def count_of(before: str, mention: str, after: str) -> int | None:
     """From a mention and the lower-case text on each side of it, up to its neighbours."""
+    is_item_number = before.strip().isdecimal() and not _ACT.search(mention)
     match = (
         _AT_START.match(mention)
-        or _BEFORE.search(before[-_REACH:])
+        or (None if is_item_number else _BEFORE.search(before[-_REACH:]))
         or _AFTER.search(after[:_REACH])
         or _INSIDE.search(mention)
     )

@@ -14,13 +14,16 @@ from stressorkit.components.measures.numbers import NUMBER, value_of
 _MONTHS = "january february march april may june july august september october november december".split()
 _SHORT_MONTHS = [name[:3] for name in _MONTHS]
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|{'|'.join(_SHORT_MONTHS)}|sept)\b\.?"
+_MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)}|{'|'.join(_SHORT_MONTHS)}|sept)"
+_MONTH = rf"{_MONTH_NAME}\b\.?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?![\d/:]|\s?(?:mg|mcg|ml|units|h|hrs|hours)\b)"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _SINCE = r"(?:in|since|last|this|of|early|late|mid|until|back in|past)[ -]"
 _UNIT = r"(?P<unit>years?|yrs?|y|months?|mos?|weeks?|wks?|days?|d|nights?)"
 _UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "n": "days"}
 _PRECISION_OF_UNIT = {"years": 4, "months": 7, "weeks": 10, "days": 10}  # characters of an ISO date
+_UNIT_OF_DENOMINATOR = {"7": "days", "52": "weeks", "12": "months"}  # 3/52 is British for three weeks
+_LATELY = 31  # days
 _OLDEST = 110
 
 
@@ -43,12 +46,39 @@ def _full_year(written: str, today: date | None) -> int | None:
     return today.year - (today.year - int(written)) % 100 if today else None
 
 
+def _is_day_first(match: re.Match[str], today: date | None) -> bool:
+    """The month comes first, unless that cannot be, or only the other order gives a day shortly before the note."""
+    first, second = int(match["month"]), int(match["day"])
+    has_year = "year" in match.re.groupindex
+    if has_year and match.start("year") < match.start("month"):
+        return False
+    if first > len(_MONTHS) or second > len(_MONTHS) or today is None or 0 in (first, second):
+        return first > len(_MONTHS)
+    year = _full_year(match.groupdict().get("year") or str(today.year), today) or today.year
+    month_first_age, day_first_age = ((today - date(year, *order)).days for order in ((first, second), (second, first)))
+    is_possible = month_first_age >= 0 or not has_year
+    return day_first_age >= 0 and not 0 <= month_first_age <= _LATELY and (day_first_age <= _LATELY or not is_possible)
+
+
+def _month_last_year(match: re.Match[str], today: date | None) -> str | None:
+    return f"{today.year - 1}-{_month_number(match):02}" if today else None
+
+
+def _last_month_named(match: re.Match[str], today: date | None) -> str | None:
+    """ "Last June", written in June, is a year ago."""
+    return _month_last_year(match, today) if today and _month_number(match) == today.month else _calendar_date(match, today)
+
+
+def _fraction_ago(match: re.Match[str], today: date | None) -> str | None:
+    return _back(today, _UNIT_OF_DENOMINATOR[match["denominator"]], int(match["count"]))
+
+
 def _calendar_date(match: re.Match[str], today: date | None) -> str | None:
-    """A date without a year is the latest one up to the note's. Day and month are swapped only where they must be."""
+    """A date without a year is the latest one up to the note's."""
     given = match.groupdict()
     month = _month_number(match)
     day = int(given["day"]) if given.get("day") else None
-    if day and month > len(_MONTHS):
+    if day and given["month"].isdecimal() and _is_day_first(match, today):
         day, month = month, day
     if given.get("year"):
         year = _full_year(given["year"], today)
@@ -94,6 +124,11 @@ def _weekday(match: re.Match[str], today: date | None) -> str | None:
 _DATES: list[tuple[str, Callable[[re.Match[str], date | None], str | None]]] = [
     (r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d?)-(?P<day>\d\d?)\b", _calendar_date),
     (r"(?P<month>\d\d?)(?P<mark>[/-])(?P<day>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)\b", _calendar_date),
+    (r"(?P<count>\d\d?)/(?P<denominator>7|52|12) (?:ago|post)\b", _fraction_ago),
+    (rf"(?P<day>[0-3]?\d)-?{_MONTH_NAME}-?(?P<year>(?:19|20)\d\d|(?<=-)\d\d)\b", _calendar_date),
+    (rf"(?:in )?{_MONTH} (?:of )?last (?:year|yr)\b", _month_last_year),
+    (rf"last {_MONTH}(?!,? (?:of )?\d)", _last_month_named),
+    (rf"{_MONTH} '(?P<year>\d\d)\b", _calendar_date),
     (rf"{_MONTH} {_DAY}(?:,? {_YEAR})?", _calendar_date),
     (rf"{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?", _calendar_date),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar_date),
@@ -103,10 +138,11 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date | None], str | None]]] = [
     (rf"(?<![$#/.-])(?<!at )(?<!around )(?<!about ){_YEAR}", _year),
     (r"(?<=[ (]')(?P<year>\d\d)\b", _year),
     (
-        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} (?:ago|back|pta)\b",
+        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} (?:ago|back|pta|post(?!.?(?:op|partum))|s/p|(?:out|on) from)\b",
         _ago,
     ),
-    (r"(?P<which>last|this)(?<!the last)(?<!in last) (?P<unit>year|month|night)\b", _last_or_this),
+    (r"fortnight ago\b", lambda _, today: _back(today, "weeks", 2)),
+    (r"(?P<which>last|this)(?<!the last)(?<!in last) (?P<unit>year|yr|month|night)\b", _last_or_this),
     (r"(?<!the )last week\b", lambda _, today: _month_of(_back(today, "weeks", 1))),
     (rf"(?:{NUMBER}|an|few) ?(?:hours?|hrs?|minutes|min) (?:ago|pta)\b", lambda _, today: _back(today, "days", 0)),
     (r"yesterday\b", lambda _, today: _back(today, "days", 1)),

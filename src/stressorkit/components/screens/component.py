@@ -1,14 +1,15 @@
-"""The table of screens: each instrument's total and items, wherever a note names it."""
+"""The table of screens: each instrument's total and items, wherever a note names it or gives its wording."""
 
 import bisect
 from collections.abc import Iterator, Mapping
 from datetime import date
 
 from stressorkit.components.analysis import Analysis
-from stressorkit.components.screens.items import item_of, value_of_cell
+from stressorkit.components.screens.items import holds_words_of, item_of, value_of
+from stressorkit.components.screens.prose import items_in_prose
 from stressorkit.components.screens.results import Result
-from stressorkit.components.screens.totals import column_dates, items_in_prose, totals_after
-from stressorkit.formats.instruments import TOTAL, InstrumentItem
+from stressorkit.components.screens.totals import column_dates, lifetime_column, totals_after
+from stressorkit.formats.instruments import OPENING, TOTAL, InstrumentItem
 from stressorkit.formats.rules import INSTRUMENT
 from stressorkit.mention import Screen
 from stressorkit.text.batch import Batch
@@ -16,6 +17,8 @@ from stressorkit.text.forms.items import Answer, Item
 
 _REACH = 150  # tokens after a name, or after its last item, in which another item may stand
 _TOTAL_REACH = 150  # characters
+_LONGEST_FORM = 1200
+_LIFETIME_ITEM = "6"  # of the C-SSRS, whose other items ask about the past month
 
 
 def read_screens(analysis: Analysis) -> None:
@@ -25,16 +28,16 @@ def read_screens(analysis: Analysis) -> None:
     layer = batch.layers[INSTRUMENT]
     names = layer.firsts.tolist()
     instruments = list(batch.instruments.values())
-    answered = sorted((item for item in batch.answers.items if item.cells), key=_label_stop) if names else []
-    results: dict[int, Result] = {}  # by their place, so that no answer counts twice
-    for name, following in zip(names, [*names[1:], len(tokens)], strict=False):
-        note = tokens.notes[name]
-        stop = min(following, int(tokens.note_bounds[note + 1]))
-        region = range(name + int(layer.lengths[name]), stop)
-        for result in _results(batch, region, instruments[layer.kinds[name] - 1], answered, analysis.date_of(note)):
-            results.setdefault(result.start, result)
+    answered = sorted((item for item in batch.answers.items if item.cells), key=_label_stop)
+    results: dict[tuple[int, str], Result] = {}  # by their place and item, so that no answer counts twice
+    for name in names:
+        region = _region(batch, names, name + int(layer.lengths[name]), name)
+        today = analysis.date_of(tokens.notes[name])
+        for result in _results(batch, region, instruments[layer.kinds[name] - 1], answered, today):
+            results.setdefault((result.start, result.item.item), result)
+    _add_unnamed(results, analysis, names, answered)
 
-    for start, result in sorted(results.items()):
+    for (start, _), result in sorted(results.items()):
         note = int(tokens.note_starts.searchsorted(start, "right")) - 1
         offset = int(tokens.note_starts[note])
         screen = Screen(
@@ -54,6 +57,51 @@ def _label_stop(item: Item) -> int:
     return item.label_stop
 
 
+def _region(batch: Batch, names: list[int], first: int, token: int) -> range:
+    """From ``first`` to the next name after a token, or to the end of its note."""
+    note_stop = int(batch.tokens.note_bounds[batch.tokens.notes[token] + 1])
+    following = bisect.bisect_right(names, token)
+    return range(first, min(names[following], note_stop) if following < len(names) else note_stop)
+
+
+def _add_unnamed(
+    results: dict[tuple[int, str], Result], analysis: Analysis, names: list[int], answered: list[Item]
+) -> None:
+    """Read the forms that are known only by their wording. A lone yes or no is too little to go by."""
+    batch = analysis.batch
+    tokens = batch.tokens
+    known_by_wording = [items for items in batch.instruments.values() if OPENING in items]
+    taken = {start for start, _ in results}
+    for form_item in answered:
+        first, stop = form_item.label_first, form_item.label_stop
+        if tokens.starts[form_item.cells[0].first] in taken or not batch.is_term[first:stop].any():
+            continue
+        label = tokens.plain_text[tokens.starts[first] : tokens.ends[stop - 1]]
+        items = next((items for items in known_by_wording if holds_words_of(items[OPENING], label)), None)
+        if items is None:
+            continue
+        today = analysis.date_of(tokens.notes[first])
+        region = _region(batch, names, first, first)
+        found = [one for one in _form_results(batch, region, items, answered, today) if one.start not in taken]
+        is_scale = bool(found) and found[0].item.values != range(2)
+        if is_scale:
+            found = [one for one in found if one.item == found[0].item]
+            found += _totals(batch, region, found[-1].end, items, found[-1].end, today)
+        if len(found) > 1 or (is_scale and tokens.plain_text[found[0].start : found[0].end].lower() not in ("yes", "no")):
+            results.update({(one.start, one.item.item): one for one in found})
+            taken.update(one.start for one in found)
+
+
+def _totals(
+    batch: Batch, region: range, start: int, items: Mapping[str, InstrumentItem], last_end: int, today: date | None
+) -> list[Result]:
+    tokens = batch.tokens
+    note_start = int(tokens.note_starts[tokens.notes[region.stop - 1]])
+    end = min(int(tokens.ends[region.stop - 1]) + 1, start + _LONGEST_FORM)
+    stop = min(int(tokens.ends[region.stop - 1]) + 1, last_end + _TOTAL_REACH)
+    return totals_after(tokens.plain_text, start, stop, items[TOTAL], first=note_start, region_end=end, today=today)
+
+
 def _results(
     batch: Batch, region: range, items: Mapping[str, InstrumentItem], answered: list[Item], today: date | None
 ) -> Iterator[Result]:
@@ -61,12 +109,14 @@ def _results(
     name_end = int(tokens.ends[region.start - 1])
     stop = int(tokens.ends[region.stop - 1]) + 1
     on_form = list(_form_results(batch, region, items, answered, today))
+    is_whole_form = len({one.item.item for one in on_form}) > 1
+    in_prose = [] if is_whole_form else list(items_in_prose(tokens.plain_text, name_end, stop, items))
+    # A lone form item further down, with a word of the same item, is more likely another question.
+    given = {one.item.item: one.start for one in in_prose}
+    on_form = [one for one in on_form if one.start <= given.get(one.item.item, one.start) or one.date]
     yield from on_form
-    yield from items_in_prose(tokens.plain_text, name_end, stop, items)
-    last_end = on_form[-1].end if on_form else name_end
-    note_start = int(tokens.note_starts[tokens.notes[region.start - 1]])
-    stop = min(stop, last_end + _TOTAL_REACH)
-    yield from totals_after(tokens.plain_text, name_end, stop, items[TOTAL], first=note_start, today=today)
+    yield from (one for one in in_prose if all(one.item != other.item for other in on_form))
+    yield from _totals(batch, region, name_end, items, on_form[-1].end if on_form else name_end, today)
 
 
 def _form_results(
@@ -87,8 +137,9 @@ def _form_results(
         reached = form_item.stop
         note_start = int(tokens.note_starts[tokens.notes[first]])
         dates = column_dates(tokens.plain_text, note_start, int(tokens.starts[first]), len(form_item.cells), today)
-        for cell, day in zip(form_item.cells, dates, strict=True):
-            if cell.answer in (Answer.YES, Answer.NO):
+        lifetime = lifetime_column(tokens.plain_text, note_start, int(tokens.starts[first]), len(form_item.cells))
+        for column, (cell, day) in enumerate(zip(form_item.cells, dates, strict=True)):
+            if cell.answer in (Answer.YES, Answer.NO) and (column != lifetime or item.item == _LIFETIME_ITEM):
                 start = int(tokens.starts[cell.first])
                 end = int(tokens.ends[cell.stop - 1])
-                yield Result(item, start, end, value_of_cell(item, tokens.plain_text[start:end], cell.answer), day)
+                yield Result(item, start, end, value_of(item, tokens.plain_text[start:end], cell.answer), day)

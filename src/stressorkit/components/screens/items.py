@@ -3,12 +3,25 @@
 import re
 from collections.abc import Mapping
 
-from stressorkit.formats.instruments import TOTAL, InstrumentItem
+from stressorkit.formats.instruments import OPENING, TOTAL, InstrumentItem
 from stressorkit.text.forms.items import Answer
 
 _NUMBERED = re.compile(r"(?i)\W*(?:item|question|q)? ?#?(\d\d?)[a-z]?\b")
 _LEADING_NUMBER = re.compile(r"\(?(\d\d?)\b")
+_SMALL_NUMBERS = ("zero", "one", "two", "three")
+_YES_WORDS = ("yes", "y", "pos", "positive")
+_NO_WORDS = ("no", "n", "neg", "negative", "denied", "did not endorse")
 _NOT_WORDS = re.compile(r"[^\w/']+")
+
+
+def holds_words_of(item: InstrumentItem, label: str) -> bool:
+    """Whether a label holds one of the item's phrases."""
+    words = _plain_words(label)
+    return any(f" {phrase} " in words for phrase in item.phrases)
+
+
+def _plain_words(label: str) -> str:
+    return f" {_NOT_WORDS.sub(' ', label.lower())} "
 
 
 def item_of(label: str, items: Mapping[str, InstrumentItem]) -> InstrumentItem | None:
@@ -16,10 +29,9 @@ def item_of(label: str, items: Mapping[str, InstrumentItem]) -> InstrumentItem |
 
     Of several, the label's number decides. Otherwise the last does, as later questions repeat earlier words.
     """
-    words = f" {_NOT_WORDS.sub(' ', label.lower())} "
-    named = [
-        one for name, one in items.items() if name != TOTAL and any(f" {phrase} " in words for phrase in one.phrases)
-    ]
+    words = _plain_words(label)
+    asked = (one for name, one in items.items() if name not in (TOTAL, OPENING))
+    named = [one for one in asked if any(f" {phrase} " in words for phrase in one.phrases)]
     numbered = _NUMBERED.match(label)
     number = numbered[1] if numbered else None
     with_number = [one for one in named if one.item.split()[0] == number]
@@ -29,26 +41,18 @@ def item_of(label: str, items: Mapping[str, InstrumentItem]) -> InstrumentItem |
     return items.get(number) if number and is_only_a_number else None
 
 
-def value_of_cell(item: InstrumentItem, written: str, answer: Answer) -> int | None:
-    """The value of an answer on a form."""
+def value_of(item: InstrumentItem, written: str, answer: Answer = Answer.NONE) -> int | None:
+    """The value of a number, of one of the item's own answers, or of a yes or no, which a form may have settled."""
+    word = written.lower()
     if number := _LEADING_NUMBER.match(written):
         return number_in_range(item, number[1])
-    if (value := value_of(item, written)) is not None:
+    if word in _SMALL_NUMBERS:
+        return number_in_range(item, str(_SMALL_NUMBERS.index(word)))
+    if (value := _value_of_words(item, written)) is not None:
         return value
-    if answer == Answer.NO:
+    if answer == Answer.NO or word in _NO_WORDS:
         return number_in_range(item, "0")
-    return 1 if answer == Answer.YES and item.values == range(2) else None
-
-
-def value_of(item: InstrumentItem, answer: str) -> int | None:
-    """The value of a number, of one of the item's own answers, or of a yes or no."""
-    if answer.isdecimal():
-        return number_in_range(item, answer)
-    if (value := _value_of_words(item, answer)) is not None:
-        return value
-    if answer.lower() in ("no", "negative"):
-        return number_in_range(item, "0")
-    return 1 if item.values == range(2) and answer.lower() in ("yes", "positive") else None
+    return 1 if (answer == Answer.YES or word in _YES_WORDS) and item.values == range(2) else None
 
 
 def number_in_range(item: InstrumentItem, written: str) -> int | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.text.forms.boxes import box_at, read_boxes
+from stressorkit.text.forms.columns import read_columns
 from stressorkit.text.forms.items import Answer, Answers, Item
 from stressorkit.text.forms.page import BAR, BULLETS, UNDERSCORE, WRITTEN_ANSWERS, Evidence, Page, Phrase
 from stressorkit.text.forms.written import read_lines, read_written
@@ -49,7 +50,9 @@ def _answered_items(page: Page, anchors: list[int]) -> list[Item]:
     for anchor in anchors:
         if anchor < floor:
             continue
-        if item := read_lines(page, anchor, floor):
+        if rows := read_columns(page, anchor):
+            found = rows
+        elif item := read_lines(page, anchor, floor):
             found = [item]
         elif box := box_at(page, anchor):
             found = read_boxes(page, box, floor)
@@ -125,13 +128,15 @@ def _lone_numbers(layout: Layout, gaps: Array) -> Array:
 
 
 def _after_separators(tokens: Tokens, gaps: Array, marked: Array) -> Array:
-    """Where an answer would stand: after a colon or the like, or at the end of a line that ends in a tab or a dash."""
+    """Where an answer would stand: after a colon or the like, or at a line's end after a tab, a dash or dots."""
     marks = tokens.marks[marked]
     after_mark = marked[(marks == Mark.COLON) | (marks == Mark.QUESTION_MARK) | (marks == ord("="))] + 1
     line_ends = np.flatnonzero(gaps[1:] >= Gap.NEW_LINE.value)
     ends_in_space = np.isin(tokens.lower[tokens.ends[line_ends]], [ord("\t"), ord(" ")])
     ends_in_dash = tokens.marks[line_ends] == Mark.HYPHEN
-    return np.concatenate([after_mark[gaps[after_mark] != Gap.JOINED], line_ends[ends_in_space | ends_in_dash] + 1])
+    ends_in_dots = (tokens.lower[tokens.ends[line_ends][:, None] - [1, 2, 3, 4]] == ord(".")).all(axis=1)
+    empty_ends = line_ends[ends_in_space | ends_in_dash | ends_in_dots]
+    return np.concatenate([after_mark[gaps[after_mark] != Gap.JOINED], empty_ends + 1])
 
 
 def _leads_to(tokens: Array, answers: Array, layout: Layout, phrases: Layer) -> Array:

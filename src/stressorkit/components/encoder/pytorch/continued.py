@@ -4,6 +4,7 @@ The last encoder holds what a large teacher knew of real notes, which plain trai
 So wherever it was right, its logits are imitated beside the labels, and so are those on variations of the sentences.
 """
 
+import itertools
 import random
 from collections.abc import Sequence
 from enum import Enum
@@ -15,18 +16,18 @@ from torch import Tensor
 from stressorkit.compiled import Array, softmax
 from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.examples import UNLABELLED, SentenceExample
-from stressorkit.components.encoder.passages import MARKERS, Passage
+from stressorkit.components.encoder.passages import MARKERS
 from stressorkit.components.encoder.pytorch.onnx import from_encoder
 from stressorkit.components.encoder.pytorch.tagger import Tagger, imitation_loss, label_loss
 from stressorkit.components.encoder.pytorch.variations import Phrase, recombine
 from stressorkit.components.encoder.refit import starting_weights
 from stressorkit.components.logits import TAG, Heads
 from stressorkit.components.spans import Tag
-from stressorkit.mention import SUICIDE
+from stressorkit.mention import STRESSOR, SUICIDE
 from stressorkit.progress import Progress
 
-EPOCHS = 3
-VARIATIONS = 7_000  # per epoch
+EPOCHS = 5
+VARIATIONS = 8_000  # per epoch
 _RATE = 1.5e-4
 _BATCH_SIZE = 48
 _IMITATION_WEIGHT = 0.5
@@ -38,7 +39,8 @@ class _Kind(Enum):
     """What a sentence can teach, with how often it is shown per epoch."""
 
     COSTLY_ERROR = 3.0  # the teacher raised a false alarm, or gave a suicide mention the wrong assertion
-    ORDINARY = 0.35
+    MISS = 1.5  # it missed a suicide mention, or gave one the wrong type or detail
+    ORDINARY = 0.3
     EASY = 0.06  # it holds no mention and no term, and the teacher all but rules one out
 
 
@@ -61,17 +63,20 @@ def start_markers(student: Tagger) -> None:
 
 def train_on(
     student: Tagger,
-    teacher: Tagger,
+    last: Encoder,
     sentences: Sequence[SentenceExample],
     terms: Sequence[Phrase],
     *,
-    teacher_reads_markers: bool,
+    anchor: Encoder | None,
     epochs: int,
     variations: int,
     seed: int,
     progress: Progress,
 ) -> None:
-    """Train the student on the labelled sentences, keeping what the teacher knows."""
+    """Train the student on the labelled sentences, keeping what the last encoder knows.
+
+    Imitation loses a little each time, so stressors may be imitated from an ``anchor`` that is nearer the large teacher.
+    """
     rng = random.Random(seed)
     heads = student.heads
     # A variation has no note around it, so only sentences without markers are varied.
@@ -82,17 +87,20 @@ def train_on(
     ]
     progress("Asking the teacher")
     everything = [*sentences, *varied]
-    passages: list[Passage] = [
-        one.passage if teacher_reads_markers else one.passage.without_markers() for one in everything
-    ]
-    teacher_logits = teacher.predict(passages)
+    teacher_logits = _predictions(last, everything)
+    of_last = list(map(_kind_of, sentences, teacher_logits, itertools.repeat(heads), itertools.repeat(last.heads)))
+    if anchor:
+        shared = [head for head in anchor.heads if head.category == STRESSOR and head in list(last.heads)]
+        for logits, anchored in zip(teacher_logits, _predictions(anchor, everything), strict=True):
+            for head in shared:
+                logits[:, last.heads.columns(head)] = anchored[:, anchor.heads.columns(head)]
     taught = [
-        _with_teacher(sentence, logits, heads, teacher.heads)
+        _with_teacher(sentence, logits, heads, last.heads)
         for sentence, logits in zip(everything, teacher_logits, strict=True)
     ]
     of_kind: dict[_Kind, list[SentenceExample]] = {kind: [] for kind in _Kind}
-    for sentence, logits, example in zip(sentences, teacher_logits, taught, strict=False):
-        of_kind[_kind_of(sentence, logits, heads, teacher.heads)].append(example)
+    for kind, example in zip(of_last, taught, strict=False):
+        of_kind[kind].append(example)
     rounds = [taught[len(sentences) :][epoch::epochs] for epoch in range(epochs)]
     for chosen in rounds:
         for kind, examples in of_kind.items():
@@ -100,10 +108,16 @@ def train_on(
             chosen += examples * int(copies) + rng.sample(examples, round(share * len(examples)))
 
     start = {name: weights.clone() for name, weights in student.state_dict().items()}
+    progress(f"Showing {sum(map(len, rounds)):,} sentences")
     student.fit(rounds, _loss, rate=_RATE, batch_size=_BATCH_SIZE, rng=rng, progress=progress)
     student.load_state_dict(
         {name: start[name].lerp(end, _SHARE_OF_CHANGE) for name, end in student.state_dict().items()}
     )
+
+
+def _predictions(encoder: Encoder, sentences: Sequence[SentenceExample]) -> list[Array]:
+    passages = [one.passage if encoder.reads_markers else one.passage.without_markers() for one in sentences]
+    return from_encoder(encoder).predict(passages)
 
 
 def _with_teacher(sentence: SentenceExample, logits: Array, heads: Heads, teacher_heads: Heads) -> SentenceExample:
@@ -119,19 +133,24 @@ def _with_teacher(sentence: SentenceExample, logits: Array, heads: Heads, teache
 
 def _kind_of(sentence: SentenceExample, logits: Array, heads: Heads, teacher_heads: Heads) -> _Kind:
     is_easy = not (sentence.holds_mention or sentence.holds_term)
+    is_missed = False
     for head, labels in zip(heads, sentence.targets.T, strict=True):
-        if head.name not in (TAG, "assertion") or teacher_heads.find(head.category, head.name) != head:
+        if teacher_heads.find(head.category, head.name) != head:
             continue
         said = softmax(logits[:, teacher_heads.columns(head)].astype(np.float32))
-        is_wrong = (labels != UNLABELLED) & (said.argmax(axis=1) != labels)
+        is_wrong = ((labels != UNLABELLED) & (said.argmax(axis=1) != labels)).any()
         if head.name == TAG:
             is_easy &= bool(said[:, Tag.OUTSIDE].min() >= 1 - _EASY_PRESENCE)
-            # To draw a mention's borders otherwise is no false alarm.
-            if is_wrong.any() and not (labels > Tag.OUTSIDE).any():
+            in_mention = labels > Tag.OUTSIDE
+            # To draw a mention's borders otherwise is neither a false alarm nor a miss.
+            if is_wrong and not in_mention.any():
                 return _Kind.COSTLY_ERROR
-        elif head.category == SUICIDE and is_wrong.any():
-            return _Kind.COSTLY_ERROR
-    return _Kind.EASY if is_easy else _Kind.ORDINARY
+            is_missed |= head.category != STRESSOR and in_mention.any() and said[in_mention, Tag.OUTSIDE].min() > 0.5
+        elif head.category == SUICIDE and is_wrong:
+            if head.name == "assertion":
+                return _Kind.COSTLY_ERROR
+            is_missed |= head.name != "temporality"
+    return _Kind.MISS if is_missed else _Kind.EASY if is_easy else _Kind.ORDINARY
 
 
 def _loss(heads: Heads, logits: Tensor, targets: Tensor) -> Tensor:

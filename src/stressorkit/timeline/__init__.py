@@ -1,0 +1,1 @@
+"""One timeline of what each chart says, and the answers that are read from it."""

@@ -1,0 +1,154 @@
+"""What speaks for and against a statement, a note's answer and a chart's answer.
+
+``python -m stressorkit.training.chart_weights`` fits the weights of these models, in the order of this file.
+"""
+
+import polars as pl
+
+from stressorkit.timeline.logistic import INTERCEPT, Logistic, either, logit, lowers, raises
+from stressorkit.timeline.topics import UNSPECIFIED, Kind
+
+NEW_WITHIN_DAYS = 30
+EPISODE_DAYS = 14  # ideation that is dated earlier than this before its note is not of the present episode
+_USUAL_SCORE = 0.9  # for a term that has none
+_MOST_DOUBTS = 20
+
+
+def _cue(name: str) -> pl.Expr:
+    return pl.col(f"{name} cue")
+
+
+def _is(kind: Kind) -> pl.Expr:
+    return pl.col("kind") == kind.value
+
+
+def _days_before_note(column: str) -> pl.Expr:
+    return (pl.col("date") - pl.col(column)).dt.total_days()
+
+
+_IS_MENTION = ~pl.col("is_screen")
+_READING = {
+    **INTERCEPT,
+    "span": raises(pl.when(_IS_MENTION).then(logit(pl.col("score").fill_null(_USUAL_SCORE))), 0.5),
+    "assertion": raises(logit(pl.col("assertion_score")), 0.5),
+}
+_HAS_TIME = pl.any_horizontal(pl.col("when", "age", "times").is_not_null())
+_NAMES_SOMEONE = _cue("relative") | _cue("acquaintance")
+
+# Whether one statement is true of the patient.
+_OF_THE_PATIENT = {
+    **_READING,
+    "other sentences of its note agree": raises(pl.col("agreeing").log1p()),
+    "follows a story about another": lowers(pl.col("follows_story"), -1),
+    "names someone else": lowers(_NAMES_SOMEONE),
+    "family history": lowers(_cue("family")),
+    "advice": lowers(_cue("advice")),
+    "template": lowers(pl.col("is_template") & _IS_MENTION),
+    "its note denies it": lowers(pl.col("is_denied_in_note")),
+}
+_ATTEMPT = Logistic(
+    "attempt",
+    {
+        **_OF_THE_PATIENT,
+        "screen": raises(pl.col("is_screen"), 3),
+        "has a time or count": raises(_HAS_TIME),
+        "intent": raises(_cue("intent")),
+        "accident or no intent": lowers(_cue("accident") | _cue("no_intent"), -2),
+        "only thought of": lowers(_cue("thought")),
+        "perhaps only a preparation": lowers(_cue("preparation") & ~_cue("attempt"), -2),
+    },
+)
+_IDEATION = Logistic(
+    "ideation",
+    {
+        **_OF_THE_PATIENT,
+        "screen": raises(pl.col("is_screen"), 3),
+        "unspecified": lowers(pl.col("type") == UNSPECIFIED, -1),
+        "its note tells of an attempt": raises(pl.col("is_beside_attempt")),
+    },
+)
+_SELF_HARM = Logistic(
+    "self-harm",
+    {**_OF_THE_PATIENT, "its note tells of an attempt": lowers(pl.col("is_beside_attempt"))},
+)
+_FAMILY = Logistic(
+    "family",
+    {
+        **_READING,
+        "subject is a relative": raises(pl.col("subject") == "relative", 1),
+        "subject is no relative": lowers(pl.col("subject").is_in(["partner", "other"]), -1),
+        "names a relative": raises(_cue("relative") | _cue("family"), 1),
+        "names an acquaintance": lowers(_cue("acquaintance"), -1),
+        "advice": lowers(_cue("advice")),
+    },
+)
+_FIREARM = Logistic("firearm", {**_READING, "removal": lowers(_cue("removal")), "advice": lowers(_cue("advice"))})
+_CIRCUMSTANCE = Logistic("circumstance", {**_READING, "precipitates": raises(pl.col("precipitates"))})
+CREDIBILITY = {
+    Kind.ATTEMPT: _ATTEMPT,
+    Kind.IDEATION: _IDEATION,
+    Kind.SELF_HARM: _SELF_HARM,
+    Kind.FAMILY: _FAMILY,
+    Kind.FIREARM: _FIREARM,
+    Kind.CIRCUMSTANCE: _CIRCUMSTANCE,
+}
+
+# Whether one statement tells of the present: ideation in this episode, or an act within the last 30 days.
+_TIMING = {
+    **INTERCEPT,
+    "credibility": raises(logit(pl.col("credibility")), 0.5),
+    "past": lowers(pl.col("is_past"), -2),
+    "has an age": lowers(pl.col("age").is_not_null(), -2),
+    "history": lowers(_cue("history")),
+}
+_PRESENT_IDEATION = Logistic(
+    "present ideation",
+    {
+        **_TIMING,
+        "screen": raises(pl.col("is_screen")),
+        "dated earlier": lowers(_days_before_note("latest") > EPISODE_DAYS, -3),
+        "resolved": lowers(_cue("resolved")),
+        "copied": lowers(_IS_MENTION & (_days_before_note("first_told") > 0)),
+        "a screen of its day denies it": lowers(pl.col("is_denied_by_screen")),
+        "its note denies it": lowers(pl.col("is_denied_in_note")),
+        "other sentences of its note agree": raises(pl.col("agreeing").log1p()),
+    },
+)
+_NEW_ACT = Logistic(
+    "new act",
+    {
+        **_TIMING,
+        "dated within 30 days": raises(_days_before_note("earliest") <= NEW_WITHIN_DAYS, 2),
+        "dated earlier": lowers(_days_before_note("latest") > NEW_WITHIN_DAYS, -5),
+        "just now": raises(_cue("just_now")),
+        "an earlier one": lowers(_cue("earlier")),
+        "copied from long ago": lowers(_days_before_note("first_told") > NEW_WITHIN_DAYS, -3),
+        "known long ago": lowers(_days_before_note("first_known") > NEW_WITHIN_DAYS),
+        "an act was reported lately": raises(_days_before_note("last_reported") <= NEW_WITHIN_DAYS),
+    },
+)
+PRESENCE = {Kind.IDEATION: _PRESENT_IDEATION, Kind.ATTEMPT: _NEW_ACT, Kind.SELF_HARM: _NEW_ACT}
+
+
+def _chart(name: str) -> Logistic:
+    return Logistic(
+        name,
+        {
+            **INTERCEPT,
+            "best statement": raises(logit(pl.col("best")), 1),
+            "further statements": raises(pl.col("support").log1p(), 1),
+            "other sentences on the topic": lowers(pl.col("doubts").clip(0, _MOST_DOUBTS).log1p()),
+        },
+    )
+
+
+# Whether a chart's answer is yes, from all its statements so far.
+CHART = dict.fromkeys(Kind, _chart("chart on thoughts, self-harm or family")) | {
+    Kind.ATTEMPT: _chart("chart on attempts"),
+    Kind.CIRCUMSTANCE: _chart("chart on a circumstance"),
+}
+# The same for a chart in which nothing affirms it.
+SILENCE = Logistic(
+    "silence",
+    {**INTERCEPT, "denied": either(pl.col("is_denied")), "circumstance": either(_is(Kind.CIRCUMSTANCE))},
+)
