@@ -18,6 +18,7 @@ from stressorkit.version import __version__
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     notes.annotate,
+    analysis.phenotype,
     validation.review,
     validation.evaluate,
     validation.train,

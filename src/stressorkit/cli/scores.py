@@ -20,7 +20,9 @@ def print_evaluation(console: Console, result: Evaluation) -> None:
     _print_scores(
         console, "Notes with a positive mention", overall.filter(level="note"), "match", _OF_NOTES, "sensitivity"
     )
-    _print_scores(console, "By type (inexact)", by_type, "type", _OF_MENTIONS, "recall")
+    _print_scores(
+        console, "Positive mentions by type", by_type.filter(match="positive"), "type", _OF_MENTIONS, "recall"
+    )
     _print_scores(
         console,
         "Labels of found mentions",

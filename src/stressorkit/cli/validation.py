@@ -25,10 +25,10 @@ def review(
 
 
 def evaluate(
-    corpus: Annotated[list[Path], argument("CORPUS", _CORPUS)],
+    corpus: Annotated[list[Path], argument("CORPUS|ANSWERS", f"{_CORPUS} Or a reviewer's table of answers.")],
     model: shared.ModelFolder = None,
     predictions: Annotated[
-        Path | None, option("Score these mentions, or this second reviewer's corpus.", "FILE")
+        Path | None, option("Score this run or table, or this second reviewer's work.", "RUN|FILE")
     ] = None,
     fast: shared.Fast = False,
     terms: shared.Terms = None,
@@ -38,11 +38,14 @@ def evaluate(
     ] = None,
     output: Annotated[Path | None, shared.output("FILE", "The scores, as .csv, .jsonl or .parquet.")] = None,
     errors: Annotated[Path | None, option("Every error with its context, as a table.", "FILE")] = None,
+    patients: Annotated[Path | None, option("With answers: a table with birth_date, or for --by.", "FILE")] = None,
+    by: Annotated[str | None, option("With answers: score each value of this column apart.", "COLUMN")] = None,
 ) -> None:
-    """Measure precision, recall, PPV and sensitivity on labelled notes."""
-    from stressorkit.cli import console, scores
+    """Measure PPV and sensitivity, against labelled notes or a chart reviewer's answers."""
+    from stressorkit.cli import answers, console, scores
+    from stressorkit.workflows.evaluate_answers import AnswerEvaluation
 
-    if ablation and (model or predictions or terms or ignore or errors):
+    if ablation and (model or predictions or terms or ignore or errors or patients or by):
         raise InputError("--ablation trains its own models, so of the other options it takes only --fast and -o.")
     with console.progress_bar() as progress:
         if ablation:
@@ -58,9 +61,13 @@ def evaluate(
                 terms=terms,
                 ignore=ignore,
                 errors=errors,
+                patients=patients,
+                by=by,
             )
     if ablation:
         scores.print_ablation(console.result_console(table, bool(output)), table)
+    elif isinstance(result, AnswerEvaluation):
+        answers.print_answer_scores(console.result_console(result.scores, bool(output)), result)
     else:
         scores.print_evaluation(console.result_console(result.scores, bool(output)), result)
         tier = "first tier" if fast else "default tier"
@@ -68,6 +75,7 @@ def evaluate(
             predictions or f"the {tier} of {model or 'the bundled model'}; to score a run itself, use --predictions"
         )
         console.tell(f"Scored {scored}.")
+        console.tell("These figures are of mentions and notes. For those of patients, evaluate a table of answers.")
 
 
 def train(

@@ -18,35 +18,6 @@ def cui_counts(mentions: pl.DataFrame) -> pl.DataFrame:
     return counted.agg(count=pl.len().cast(pl.Int64))
 
 
-def patient_table(run: Run) -> pl.DataFrame:
-    """A row for every patient: their notes, and per type the count and first and last date of positive mentions."""
-    if unnamed := run.notes().select(pl.col("patient_id").null_count()).collect().item():
-        raise InputError(f"{unnamed:,} notes of {run.folder} name no patient. Annotate again with --patient-column.")
-    day = pl.col("date")
-    notes = (
-        run.notes()
-        .group_by("patient_id")
-        .agg(
-            notes=pl.len().cast(pl.Int64),
-            characters=pl.col("characters").sum(),
-            first_note=day.min(),
-            last_note=day.max(),
-        )
-    )
-    columns = []
-    for (category, type_name), name in run.schema.type_columns().items():
-        is_type = (pl.col("category") == category) & (pl.col("type") == type_name)
-        first, last = pl.when(is_type).then(day).min(), pl.when(is_type).then(day).max()
-        columns += [
-            is_type.sum().cast(pl.Int64).alias(f"{name}_count"),
-            first.alias(f"{name}_first"),
-            last.alias(f"{name}_last"),
-        ]
-    found = run.mentions().filter(_IS_POSITIVE).group_by("patient_id").agg(columns)
-    joined = notes.join(found, on="patient_id", how="left").with_columns(pl.col("^.*_count$").fill_null(0))
-    return joined.sort("patient_id").collect(engine="streaming")
-
-
 def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
     """OMOP CDM 5.4's NOTE_NLP. Concept ids are 0, OMOP's "no matching concept"; the CUI is among the modifiers."""
     assertion, done = pl.col("assertion").fill_null(POSITIVE), 0

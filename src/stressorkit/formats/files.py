@@ -109,7 +109,9 @@ def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
         if path != STDIN and source.is_relative_to(target):
             raise InputError(f"Writing {output} would replace the input {path}. Choose another output.")
         if path != STDIN and target.is_file() and target.is_relative_to(source):
-            raise InputError(f"Writing {output} would replace a file of the input folder {path}. Choose another output.")
+            raise InputError(
+                f"Writing {output} would replace a file of the input folder {path}. Choose another output."
+            )
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats.columns import Column
 from stressorkit.formats.dates import DateReader
 from stressorkit.formats.files import whole_file
-from stressorkit.formats.rows import read_rows
+from stressorkit.formats.rows import Row, read_rows
 
 WRITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 _FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
@@ -58,11 +58,13 @@ def _inert(table: pl.DataFrame) -> pl.DataFrame:
 
 def read_table(path: Path, columns: Mapping[str, Column]) -> pl.DataFrame:
     """The columns as text under the given names, with empty cells null, and each row's number as ``row``."""
-    rows = [
-        [number, *((cell and str(cell).strip()) or None for cell in cells)]
-        for number, cells in read_rows(path, list(columns.values()))
-    ]
-    return pl.DataFrame(rows, {"row": pl.Int64, **dict.fromkeys(columns, pl.String)}, orient="row")
+    return table_of(read_rows(path, list(columns.values())), columns)
+
+
+def table_of(rows: Iterable[Row], names: Iterable[str]) -> pl.DataFrame:
+    """The table that ``read_table`` gives, from rows that were read in another way."""
+    cleaned = [[number, *((cell and str(cell).strip()) or None for cell in cells)] for number, cells in rows]
+    return pl.DataFrame(cleaned, {"row": pl.Int64, **dict.fromkeys(names, pl.String)}, orient="row")
 
 
 def read_dates(table: pl.DataFrame, column: str, path: Path, date_format: str | None = None) -> pl.Series:
@@ -70,4 +72,6 @@ def read_dates(table: pl.DataFrame, column: str, path: Path, date_format: str | 
     spellings = table.drop_nulls(column).unique(column, keep="first", maintain_order=True).select(column, "row")
     read = DateReader(date_format, lambda: spellings[column])
     days = [read(text, functools.partial("{}, row {}".format, path, row)) for text, row in spellings.iter_rows()]
-    return table[column].replace_strict(spellings[column], pl.Series(days, dtype=pl.Date), default=None, return_dtype=pl.Date)
+    return table[column].replace_strict(
+        spellings[column], pl.Series(days, dtype=pl.Date), default=None, return_dtype=pl.Date
+    )

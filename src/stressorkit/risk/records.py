@@ -117,6 +117,7 @@ class Records:
     patients: pl.DataFrame  # patient_id, birth, sex, race, death, cause, and the keys of extra tables
     events: Events
     concepts: Events | None = None  # the CUIs and stressor types of the notes
+    answers: Events | None = None  # each change in a chart's answers, with its new value
     texts: pl.DataFrame | None = None  # moment and text, in order
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # each with key and day
     left_out: dict[str, int] = field(default_factory=dict)

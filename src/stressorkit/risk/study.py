@@ -14,7 +14,7 @@ from stressorkit.formats.codes import SELF_HARM, code_list
 from stressorkit.formats.files import read_text
 
 PRESETS = ("visit", "discharge", "lifetime")
-BLOCKS = ("structured", "totals", "windows", "epochs", "terms", "topics", "stressors", "history")
+BLOCKS = ("structured", "totals", "windows", "epochs", "terms", "topics", "stressors", "answers", "history")
 Count = Annotated[int, 1, 10**8]
 Days = Annotated[int, 0, 50_000]
 Share = Annotated[float, 0, 0.99]
@@ -190,7 +190,7 @@ def _check(study: Study) -> None:
         raise InputError("'outcome.horizons' is needed for the units visit and stay, and has no meaning for patient.")
     if is_lifetime and study.split.method != "random":
         raise InputError("the unit patient has no one date, so 'split.method' must be 'random'.")
-    if not study.models or set(study.tables) & set(BLOCKS):
+    if not study.models or set(study.tables) & (set(BLOCKS) - {"answers"}):  # stored studies may have such a table
         raise InputError("a study needs a model, and its tables cannot be named like a block of features.")
     for index, (name, model) in enumerate(study.models.items()):
         known = [*BLOCKS, *study.tables]

@@ -9,18 +9,28 @@ from scipy.stats import false_discovery_control
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
+from stressorkit.formats.patients import covariate
 from stressorkit.stats import two_by_two
-from stressorkit.stats.units import OUTCOME, Design, Units, covariate, exposure, typed
+from stressorkit.stats.characteristics import characteristics
+from stressorkit.stats.design import Design
+from stressorkit.stats.splines import degrees_of_freedom, log_spline
+from stressorkit.stats.units import OUTCOME, Units, exposure, precipitant, typed
 
 CELLS = ("both", "stressor_only", "suicide_only", "neither")
 _FIGURES = (
     "chi2", "p", "q", "odds_ratio", "ci_low", "ci_high", "fisher_p",
-    "adjusted_odds_ratio", "adjusted_ci_low", "adjusted_ci_high",
+    "adjusted_odds_ratio", "adjusted_ci_low", "adjusted_ci_high", "adjusted_p", "adjusted_q",
 )  # fmt: skip
-_SCHEMA = (
-    {"stratum": pl.String, "type": pl.String} | dict.fromkeys(CELLS, pl.Int64) | dict.fromkeys(_FIGURES, pl.Float64)
-)
-ALL_STRATA, NO_STRATUM = "(all strata)", "(missing)"
+_PRECIPITANTS = {"precipitant": pl.Int64, "precipitant_share": pl.Float64}
+_SCHEMA = {
+    **dict.fromkeys(("stratum", "type"), pl.String),
+    **dict.fromkeys(CELLS, pl.Int64),
+    **dict.fromkeys(_FIGURES, pl.Float64),
+    **_PRECIPITANTS,
+}
+ALL_STRATA = "(all strata)"
+NO_STRATUM = "(missing)"
+SMALL_STRATA = "(small strata)"
 
 
 @dataclass(frozen=True)
@@ -33,10 +43,13 @@ class Association:
     numeric_covariates: list[str]
     left_out: dict[str, int]
     incomplete: int  # units that the adjusted model leaves out for a missing covariate
+    characteristics: pl.DataFrame  # Table 1: the units by outcome
+    outcome_column: str | None  # where the outcome is the site's own
+    spline_degrees: int
 
     def blocks(self) -> list[tuple[str | None, pl.DataFrame]]:
         """Each stratum's rows, by strength of evidence."""
-        ranked = self.table.sort("p", "fisher_p", nulls_last=True, maintain_order=True)
+        ranked = self.table.sort("adjusted_p", "p", "fisher_p", nulls_last=True, maintain_order=True)
         if self.design.by is None:
             return [(None, ranked)]
         return [(name, ranked.filter(stratum=name)) for name in self.table["stratum"].unique(maintain_order=True)]
@@ -48,21 +61,23 @@ def analyse(units: Units, design: Design) -> Association:
         who = f"{'All' if cases else 'None'} of the {len(table):,} {units.unit}s"
         outcome = " or ".join(design.outcome) + (" after the window" if design.window else "")
         raise InputError(
-            f"{who} have a positive mention of {outcome}, so there is nothing to compare. "
-            "Use more notes, or another --outcome."
+            f"{who} have the outcome, {outcome}, so there is nothing to compare. Use more notes, or another --outcome."
         )
     adjusting = [name for name in design.adjust if name != design.by]
     table = table.with_columns(typed(table[covariate(name)], name) for name in adjusting)
-    covariates = [*units.amounts, *map(covariate, adjusting)]
+    covariates = list(map(covariate, adjusting))
     if design.by is None:
-        rows = _rows(None, [table], units.types, covariates, design)
+        rows = _rows(None, [table], units, covariates, design)
     else:
         by = covariate(design.by)
         table = table.with_columns(typed(table[by], design.by, as_levels=True).fill_null(NO_STRATUM))
+        if design.suppress:  # a stratum's very name can tell who is in it
+            is_rare = pl.len().over(by) < design.suppress
+            table = table.with_columns(pl.when(is_rare).then(pl.lit(SMALL_STRATA)).otherwise(by).alias(by))
         strata = table.sort(by).partition_by(by, as_dict=True)
-        rows = _rows(ALL_STRATA, list(strata.values()), units.types, [*covariates, by], design)
+        rows = _rows(ALL_STRATA, list(strata.values()), units, [*covariates, by], design)
         for (name,), stratum in strata.items():
-            rows += _rows(str(name), [stratum], units.types, covariates, design)
+            rows += _rows(str(name), [stratum], units, covariates, design)
     result = pl.DataFrame(rows, _SCHEMA).fill_nan(None)
     if design.suppress:
         result = _suppressed(result, design.suppress)
@@ -72,27 +87,50 @@ def analyse(units: Units, design: Design) -> Association:
         unit=units.unit,
         numeric_covariates=[name for name in adjusting if table[covariate(name)].dtype != pl.String],
         left_out=units.left_out,
-        incomplete=len(table) - len(table.drop_nulls(covariates)),
+        incomplete=len(table) - len(_complete(table, covariates)),
+        characteristics=characteristics(table, units, design),
+        outcome_column=units.outcome_column,
+        spline_degrees=_degrees(_complete(table, covariates), units),
     )
 
 
+def _complete(table: pl.DataFrame, covariates: list[str]) -> pl.DataFrame:
+    return table.drop_nulls([OUTCOME, *covariates])
+
+
+def _degrees(table: pl.DataFrame, units: Units) -> int:
+    cases = int(table[OUTCOME].sum())
+    return degrees_of_freedom(min(cases, len(table) - cases), len(units.amounts))
+
+
 def _rows(
-    name: str | None, strata: list[pl.DataFrame], types: list[str], covariates: list[str], design: Design
+    name: str | None, strata: list[pl.DataFrame], units: Units, covariates: list[str], design: Design
 ) -> list[dict[str, Any]]:
-    complete, rows = pl.concat(strata).drop_nulls(covariates), []
-    for kind in types:
+    whole = pl.concat(strata)
+    complete = _complete(whole, covariates)
+    degrees = _degrees(complete, units)
+    splines = [column for amount in units.amounts if len(complete) for column in log_spline(complete[amount], degrees)]
+    complete = complete.with_columns(splines)
+    terms = [*(column.name for column in splines), *covariates]
+
+    rows = []
+    for kind in units.types:
         tables = [_count(stratum, kind) for stratum in strata]
         row = {"stratum": name, "type": kind, **dict(zip(CELLS, np.sum(tables, axis=0).ravel().tolist(), strict=True))}
-        row |= (
-            two_by_two.pooled(tables, design.min_cell)
-            if name == ALL_STRATA
-            else two_by_two.crude(tables[0], design.min_cell)
-        )
-        is_few = any(0 < count < (design.suppress or 0) for count in _count(complete, kind).flat)
-        rows.append(row if is_few else row | two_by_two.adjusted(complete, exposure(kind), OUTCOME, covariates))
-    tested = [row for row in rows if "p" in row]
-    for row, q in zip(tested, false_discovery_control([row["p"] for row in tested]), strict=True):
-        row["q"] = q
+        if name == ALL_STRATA:
+            row |= two_by_two.pooled(tables, design.min_cell)
+        else:
+            row |= two_by_two.crude(tables[0], design.min_cell)
+        if not any(0 < count < (design.suppress or 0) for count in _count(complete, kind).flat):
+            row |= two_by_two.adjusted(complete, exposure(kind), OUTCOME, terms)
+        if precipitant(kind) in whole.columns and (exposed := whole[exposure(kind)].sum()):
+            named = whole[precipitant(kind)].sum()
+            row |= {"precipitant": named, "precipitant_share": named / exposed}
+        rows.append(row)
+    for p, q in (("p", "q"), ("adjusted_p", "adjusted_q")):
+        tested = [row for row in rows if p in row]
+        for row, value in zip(tested, false_discovery_control([row[p] for row in tested]), strict=True):
+            row[q] = value
     return rows
 
 
@@ -106,10 +144,16 @@ def _suppressed(table: pl.DataFrame, least: int) -> pl.DataFrame:
 
     The summary over strata goes with it, as subtraction would restore the row, and so does a q that its p set.
     """
-    is_small = pl.any_horizontal(pl.col(CELLS).is_between(1, least - 1))
-    hidden = is_small | (pl.col("stratum").eq_missing(ALL_STRATA) & is_small.any().over("type"))
-    return (
-        table.with_columns(hidden=hidden)
-        .with_columns(q=pl.when(~pl.col("hidden").any().over("stratum", "q")).then("q"))
-        .select("stratum", "type", pl.when(~pl.col("hidden")).then(pl.col(*CELLS, *_FIGURES)))
-    )
+
+    def hides(counts: list[pl.Expr]) -> pl.Expr:
+        is_small = pl.any_horizontal(count.is_between(1, least - 1) for count in counts).fill_null(False)
+        return is_small | (pl.col("stratum").eq_missing(ALL_STRATA) & is_small.any().over("type"))
+
+    named = pl.col("precipitant")
+    not_named = [pl.col("both") - named, pl.col("both") + pl.col("stressor_only") - named]
+    marked = table.with_columns(hidden=hides(list(map(pl.col, CELLS))), hides_named=hides([named, *not_named]))
+    is_shown = ~pl.col("hidden")
+    return marked.with_columns(
+        *(pl.when(is_shown.all().over("stratum", q)).then(q).alias(q) for q in ("q", "adjusted_q")),
+        pl.when(~pl.col("hides_named")).then(pl.col(*_PRECIPITANTS)),
+    ).select("stratum", "type", pl.when(is_shown).then(pl.col(*CELLS, *_FIGURES, *_PRECIPITANTS)))

@@ -152,6 +152,7 @@ def _tally(
     if all(mention.type for mention in true):
         for kind in {mention.type for mention in (*true, *found) if mention.type}:
             add_overlaps(kind, "inexact", lambda mention, kind=kind: mention.type == kind)  # type: ignore[misc]
+            add_overlaps(kind, "positive", lambda one, kind=kind: one.type == kind and _is_positive(one))  # type: ignore[misc]
     for theirs, ours in _pairs(true, found):
         for label in judge(theirs, ours) if ours else ():
             add(("label", category, None, label.name), {"right": label.is_right, "judged": 1})

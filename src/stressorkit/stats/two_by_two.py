@@ -50,7 +50,7 @@ def pooled(tables: Sequence[Array], min_cell: int) -> Figures:
 
 
 def adjusted(units: pl.DataFrame, exposure: str, outcome: str, covariates: Sequence[str]) -> Figures:
-    """The exposure's odds ratio in a logistic regression. Equal rows are fitted once, with their counts."""
+    """The exposure's odds ratio and Wald test in a logistic regression. Equal rows are fitted once, with counts."""
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -69,7 +69,8 @@ def adjusted(units: pl.DataFrame, exposure: str, outcome: str, covariates: Seque
     if not (fit.converged and fit.bse[0] < _LARGEST_ERROR):
         return {}
     low, high = np.exp(fit.conf_int()[0])
-    return {"adjusted_odds_ratio": np.exp(fit.params[0]), "adjusted_ci_low": low, "adjusted_ci_high": high}
+    figures = {"odds_ratio": np.exp(fit.params[0]), "ci_low": low, "ci_high": high, "p": fit.pvalues[0]}
+    return {f"adjusted_{name}": value for name, value in figures.items()}
 
 
 def _columns_of(covariate: pl.Series) -> Array:

@@ -1,72 +1,36 @@
 """The units of an association analysis: a row per patient or note, with its stressors, outcome and covariates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from stressorkit.errors import InputError, choices
-from stressorkit.mention import CONCEPT, POSITIVE, SUICIDE, TEMPORALITIES
+from stressorkit.errors import InputError
+from stressorkit.formats.answers import yes_or_no
+from stressorkit.formats.patients import covariate
+from stressorkit.mention import PAST, SUICIDE
 from stressorkit.schema import Schema
+from stressorkit.stats.design import NOTE, PATIENT, Design
+from stressorkit.timeline.charts import Charts
+from stressorkit.timeline.logistic import LIKELY
+from stressorkit.timeline.timeline import Timeline
+from stressorkit.timeline.topics import ATTEMPT, YES
 
 OUTCOME = "outcome"
-PATIENT, NOTE = UNITS = ("patient", "note")
-DEFAULT_OUTCOME = ("ideation", "attempt", "unspecified")
+NOTES = "notes"
+TEXT = "text"  # the characters outside the sentences that hold mentions
 _MOST_LEVELS = 50
 _MISSING = ("na", "n/a", "nan", "null")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """The question asked. The fields are the options of ``stressorkit associate``."""
-
-    unit: str | None = None
-    by: str | None = None
-    adjust: Sequence[str] = ()
-    window: int | None = None
-    outcome: Sequence[str] = DEFAULT_OUTCOME
-    temporality: str | None = None
-    min_cell: int = 8
-    suppress: int | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("adjust", "outcome"):
-            values = getattr(self, name)
-            object.__setattr__(self, name, tuple(dict.fromkeys([values] if isinstance(values, str) else values)))
-        for option, values, known in (
-            ("--unit", [self.unit], UNITS),
-            ("--temporality", [self.temporality], TEMPORALITIES),
-        ):
-            if unknown := [value for value in values if value is not None and value not in known]:
-                raise InputError(f"'{unknown[0]}' is not a value of {option}. {choices(unknown[0], known)}")
-        if self.window is not None and self.window < 1:
-            raise InputError("--window must be at least 1 day.")
-        if self.window and self.unit == NOTE:
-            raise InputError("--window follows patients, so it cannot go with --unit note.")
-
-    def check_outcome(self, schema: Schema) -> None:
-        """Refuse an outcome that is no type of suicide mention."""
-        known = schema.types_of(SUICIDE)
-        if unknown := [name for name in self.outcome if name not in known]:
-            raise InputError(f"'{unknown[0]}' is not a value of --outcome. {choices(unknown[0], known)}")
-
-    def columns(self) -> list[str]:
-        """The columns that the analysis needs beside the mentions."""
-        return list(dict.fromkeys([*self.adjust, *filter(None, [self.by])]))
 
 
 @dataclass
 class Units:
     unit: str
     types: list[str]  # those that are tested
-    table: pl.DataFrame  # a flag per type and for the outcome, the amounts of text, and the covariates
-    amounts: list[str]  # the columns with the log of the amount of text
+    table: pl.DataFrame  # a flag per type and for the outcome, the amounts of notes and text, and the covariates
+    amounts: list[str]  # the columns that count notes and characters
     left_out: dict[str, int] = field(default_factory=dict)
-
-
-def covariate(name: str) -> str:
-    """A user's column, under a name that cannot clash with ours."""
-    return f"column {name}"
+    outcome_column: str | None = None  # where the outcome is the site's own
 
 
 def exposure(name: str) -> str:
@@ -74,36 +38,38 @@ def exposure(name: str) -> str:
     return f"type {name}"
 
 
-def build_units(notes: pl.DataFrame, mentions: pl.LazyFrame, schema: Schema, design: Design) -> Units:
-    """``notes`` already holds the design's columns, under the names that ``covariate`` gives."""
-    unit = _unit_of(notes, design)
-    key = f"{unit}_id"
-    design.check_outcome(schema)
-    types = list(schema.exposures().values())
-    positive = _flags_of(mentions, schema, design).select(key, "date", "flag")
-    firsts = [pl.col(covariate(name)).drop_nulls().first() for name in design.columns()]
-    notes = notes.sort("date", nulls_last=True, maintain_order=True) if firsts else notes
+def precipitant(name: str) -> str:
+    """The flag for a type that a note names as leading to a thought or act."""
+    return f"precipitant {name}"
 
-    if design.window is None:
-        table = notes.group_by(key).agg(_log_size().alias("text"), *firsts)
-        return Units(unit, types, _with_flags(table, key, types, positive, positive), ["text"])
 
-    is_early = pl.col("date") < pl.col("start") + pl.duration(days=design.window)
-    notes = notes.with_columns(start=pl.col("date").min().over(key))
-    sizes = _log_size(is_early).alias("text"), _log_size(~is_early).alias("later text")
-    table = notes.group_by(key).agg(*sizes, pl.col("start").first(), (~is_early).any().alias("followed"), *firsts)
-    positive = positive.join(table.lazy().select(key, "start"), on=key)
-    early = _with_flags(table.select(key), key, [], positive.head(0), positive.filter(is_early))
-    at_risk = table.join(early.filter(~pl.col(OUTCOME)), on=key, how="semi")
-    followed = at_risk.filter("followed")
-    if followed.is_empty():
-        raise InputError(f"No patient without an outcome has a note after {design.window} days. Shorten --window.")
-    left_out = {
-        f"with an outcome in their first {design.window} days": len(table) - len(at_risk),
-        "with no later note": len(at_risk) - len(followed),
-    }
-    flagged = _with_flags(followed, key, types, positive.filter(is_early), positive.filter(~is_early))
-    return Units(unit, types, flagged, ["text", "later text"], left_out)
+def build_units(timeline: Timeline, schema: Schema, design: Design, outcome_column: str | None) -> Units:
+    """The timeline's notes already hold the design's columns, under the names that ``covariate`` gives."""
+    unit = _unit_of(timeline.notes, design)
+    topic_of = {(topic.category, topic.type): topic.name for topic in timeline.topics}
+    topic_of_type = {name: topic_of[kind] for kind, name in schema.exposures().items()}
+    outcomes = [] if outcome_column else [topic_of[SUICIDE, name] for name in design.outcome]
+    timeline = timeline.by_note() if unit == NOTE else timeline
+    if design.temporality:
+        counts = (pl.col("category") == SUICIDE) | (pl.col("is_past") == (design.temporality == PAST))
+        timeline = replace(timeline, affirmations=timeline.affirmations.filter(counts))
+    charts = Charts(timeline)
+    columns = dict.fromkeys([*design.columns(), *filter(None, [outcome_column])])
+    firsts = [pl.col(covariate(name)).drop_nulls().first() for name in columns]
+
+    if design.window:
+        units = _followed(charts, topic_of_type, outcomes, design.window, firsts)
+    else:
+        table = timeline.notes.group_by("patient", maintain_order=True).agg(*_amounts(), *firsts)
+        table = table.with_columns(*_exposures(charts, topic_of_type), _has_yes(charts, outcomes).alias(OUTCOME))
+        units = Units(unit, list(topic_of_type), table, [NOTES, TEXT])
+    if "precipitates" in schema.links:
+        flags = (
+            (_is_in(charts.precipitants.filter(topic=topic)) & pl.col(exposure(name))).alias(precipitant(name))
+            for name, topic in topic_of_type.items()
+        )
+        units.table = units.table.with_columns(flags)
+    return _with_own_outcome(units, outcome_column) if outcome_column else units
 
 
 def _unit_of(notes: pl.DataFrame, design: Design) -> str:
@@ -119,34 +85,58 @@ def _unit_of(notes: pl.DataFrame, design: Design) -> str:
     return design.unit or (NOTE if unnamed else PATIENT)
 
 
-def _log_size(chosen: pl.Expr | None = None) -> pl.Expr:
-    sizes = pl.col("characters") if chosen is None else pl.col("characters") * chosen
-    return sizes.sum().clip(1).log()
+def _amounts(chosen: pl.Expr | None = None, prefix: str = "") -> list[pl.Expr]:
+    """A stressor's own sentence makes a chart longer, so to adjust for it would be to adjust for the stressor."""
+    chosen = pl.col("note").is_not_null() if chosen is None else chosen
+    other_text = (pl.col("characters") - pl.col("mention_characters")).clip(0)
+    return [chosen.sum().alias(prefix + NOTES), (other_text * chosen).sum().alias(prefix + TEXT)]
 
 
-def _flags_of(mentions: pl.LazyFrame, schema: Schema, design: Design) -> pl.LazyFrame:
-    """The positive mentions that count, each with the ``flag`` that it sets."""
-    lacks_label = pl.col("type").is_null() | pl.col("assertion").is_null()
-    if len(mentions.filter(pl.col("category") != CONCEPT, lacks_label).select("type").head(1).collect()):
-        raise InputError("These mentions lack types or assertions. Annotate with a model that gives them.")
-    flags = [(*kind, exposure(name)) for kind, name in schema.exposures().items()]
-    flags += [(SUICIDE, name, OUTCOME) for name in design.outcome]
-    counts = pl.col("assertion") == POSITIVE
-    if design.temporality:
-        counts &= (pl.col("category") == SUICIDE) | (pl.col("temporality") == design.temporality)
-    flag_of_type = pl.LazyFrame(flags, ["category", "type", "flag"], orient="row")
-    return mentions.filter(counts).join(flag_of_type, on=["category", "type"])
+def _is_in(rows: pl.DataFrame) -> pl.Expr:
+    return pl.col("patient").is_in(rows["patient"].implode())
 
 
-def _with_flags(
-    table: pl.DataFrame, key: str, types: list[str], stressors: pl.LazyFrame, outcomes: pl.LazyFrame
-) -> pl.DataFrame:
-    names = [*map(exposure, types), OUTCOME]
-    marked = pl.concat([stressors.filter(pl.col("flag") != OUTCOME), outcomes.filter(flag=OUTCOME)])
-    flag = pl.col("flag").cast(pl.Enum(names))
-    per_unit = marked.select(key, flag).group_by(key).agg((pl.col("flag") == name).any().alias(name) for name in names)
-    joined = table.join(per_unit.collect(engine="streaming"), on=key, how="left")
-    return joined.with_columns(pl.col(name).fill_null(False) for name in names)
+def _has_yes(charts: Charts, topics: Sequence[str]) -> pl.Expr:
+    return _is_in(charts.answers.filter(pl.col("topic").is_in(topics), answer=YES))
+
+
+def _exposures(charts: Charts, topic_of_type: Mapping[str, str]) -> list[pl.Expr]:
+    return [_has_yes(charts, [topic]).alias(exposure(name)) for name, topic in topic_of_type.items()]
+
+
+def _followed(
+    charts: Charts, topic_of_type: Mapping[str, str], outcomes: Sequence[str], days: int, firsts: Sequence[pl.Expr]
+) -> Units:
+    """Stressors as the first days' notes tell them, and the new events of patients who had none by then."""
+    timeline = charts.timeline
+    window_end = pl.col("date").min().over("patient") + pl.duration(days=days)
+    notes = timeline.notes.with_columns(window_end=window_end)
+    is_early = pl.col("date") < pl.col("window_end")
+    early = Charts(replace(timeline, notes=notes).only(is_early))
+    amounts = [*_amounts(is_early), *_amounts(~is_early, "later ")]
+    table = notes.group_by("patient", maintain_order=True).agg(*amounts, *firsts)
+    at_risk = table.filter(~_has_yes(early, outcomes))
+    followed = at_risk.filter(pl.col(f"later {NOTES}") > 0)
+    if followed.is_empty():
+        raise InputError(f"No patient without an outcome has a note after {days} days. Shorten --window.")
+
+    is_present = (pl.col("presence") >= LIKELY).fill_null(~pl.col("is_past"))
+    happened_earlier = ((pl.col("topic") == ATTEMPT) & (pl.col("latest") < pl.col("window_end"))).fill_null(False)
+    told = charts.support.filter(pl.col("topic").is_in(outcomes)).join(notes.select("note", "window_end"), on="note")
+    events = told.filter(~is_early, is_present, ~happened_earlier)
+    left_out = {
+        f"with the outcome, at any time of life, in the notes of their first {days} days": len(table) - len(at_risk),
+        "with no later note": len(at_risk) - len(followed),
+    }
+    flagged = followed.with_columns(*_exposures(early, topic_of_type), _is_in(events).alias(OUTCOME))
+    return Units(PATIENT, list(topic_of_type), flagged, [NOTES, TEXT, f"later {NOTES}", f"later {TEXT}"], left_out)
+
+
+def _with_own_outcome(units: Units, column: str) -> Units:
+    table = units.table.with_columns(yes_or_no(units.table[covariate(column)], f"The column '{column}'").alias(OUTCOME))
+    known = table.drop_nulls(OUTCOME)
+    left_out = {f"with no value of {column}": len(table) - len(known)}
+    return replace(units, table=known, left_out=left_out, outcome_column=column)
 
 
 def typed(values: pl.Series, name: str, *, as_levels: bool = False) -> pl.Series:
@@ -162,6 +152,12 @@ def typed(values: pl.Series, name: str, *, as_levels: bool = False) -> pl.Series
         raise InputError(
             f"The column '{name}' holds numbers, but {odd:,} of its values are not, as 90+ would be. Mend them."
         )
+    # "f" and "F" are one category, under its commonest spelling.
+    spellings = (
+        values.drop_nulls().rename("value").value_counts().sort("count", "value", descending=[True, False])["value"]
+    )
+    spellings = spellings.filter(spellings.str.to_lowercase().is_first_distinct())
+    values = values.str.to_lowercase().replace_strict(spellings.str.to_lowercase(), spellings, default=None)
     if (levels := values.n_unique()) > _MOST_LEVELS:
         cause = "" if as_levels else ", and not all are numbers"
         raise InputError(f"The column '{name}' has {levels:,} values{cause}. Group them into at most {_MOST_LEVELS}.")

@@ -38,6 +38,7 @@ class Telling(NamedTuple):
     ordinal: int | None  # as in "her third attempt"
     is_new: bool  # within 30 days before its note
     is_earlier: bool  # said to be a prior one
+    is_history: bool  # in a history or a problem list
     read_method: str | None  # the model's
     named_methods: int | None  # by words in its sentence
     own_methods: int | None  # by words in the mention itself
@@ -80,7 +81,11 @@ class Attempts(NamedTuple):
 def tellings_of(statements: pl.DataFrame) -> dict[int, list[Telling]]:
     """Each patient's credible statements about attempts, which are in order."""
     columns = statements.with_columns(
-        day="date", is_new=pl.col("presence") >= LIKELY, is_earlier=pl.col("earlier cue"), read_method="method"
+        day="date",
+        is_new=pl.col("presence") >= LIKELY,
+        is_earlier=pl.col("earlier cue"),
+        is_history=pl.col("history cue") & pl.col("is_past"),
+        read_method="method",
     )
     rows = columns.select("patient", *Telling._fields).iter_rows()
     return {patient: [Telling(*row[1:]) for row in own] for patient, own in itertools.groupby(rows, lambda row: row[0])}
@@ -144,6 +149,9 @@ def _join(attempt: Attempt, period: Attempt) -> None:
 
 def _may_be_same(earlier: Attempt, later: Attempt) -> bool:
     """A true second attempt soon after the first is much written about, or told beside the first, or of another kind."""
+    timed = [one for one in later.tellings if one.when]
+    if timed and all(one.is_history and one.earliest == one.latest and not one.method for one in timed):
+        return True  # a problem list gives the day on which "history of" was entered
     if later.earliest - earlier.latest > _AFTERMATH:
         return False
     notes, later_notes = ({one.note for one in attempt.tellings if one.when} for attempt in (earlier, later))

@@ -35,18 +35,24 @@ class Charts:
     @cached_property
     def patients(self) -> pl.DataFrame:
         """A row per chart, in order. That of a note without a patient has the note's id."""
-        return self.timeline.notes.group_by("patient", maintain_order=True).agg(
-            pl.col("patient_id", "note_id").first(),
-            notes=pl.len().cast(pl.Int64),
-            first_note=pl.col("date").min(),
-            last_note=pl.col("date").max(),
-        ).with_columns(note_id=pl.when(pl.col("patient_id").is_null()).then("note_id"))
+        return (
+            self.timeline.notes.group_by("patient", maintain_order=True)
+            .agg(
+                pl.col("patient_id", "note_id").first(),
+                notes=pl.len().cast(pl.Int64),
+                first_note=pl.col("date").min(),
+                last_note=pl.col("date").max(),
+            )
+            .with_columns(note_id=pl.when(pl.col("patient_id").is_null()).then("note_id"))
+        )
 
     @cached_property
     def attempts(self) -> dict[int, Attempts]:
         """The attempts of each patient who has any."""
         tellings = tellings_of(self.support.filter(topic=ATTEMPT))
-        id_of = dict(self.patients.filter(pl.col("patient").is_in(list(tellings))).select("patient", "patient_id").rows())
+        id_of = dict(
+            self.patients.filter(pl.col("patient").is_in(list(tellings))).select("patient", "patient_id").rows()
+        )
         return {patient: attempts_of(own, self.births.get(id_of[patient])) for patient, own in tellings.items()}
 
     @cached_property

@@ -29,7 +29,9 @@ def with_context(affirmations: pl.DataFrame, others: pl.DataFrame, *, alone: boo
 
 def _denied_by_screen(affirmations: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
     """The notes with a screen of their own day that denies ideation, and none that affirms it."""
-    affirmed = affirmations.filter("is_screen", pl.col("when").cast(pl.String).eq_missing(pl.col("date").cast(pl.String)))
+    affirmed = affirmations.filter(
+        "is_screen", pl.col("when").cast(pl.String).eq_missing(pl.col("date").cast(pl.String))
+    )
     return others.filter("is_screen", topic=IDEATION).join(affirmed, on="note", how="anti")["note"]
 
 

@@ -50,7 +50,10 @@ _FIXED = {
     "phq9": ("0 to 27", "The PHQ-9 or PHQ-A total of the note's day."),
     "phq9_item9": ("0 to 3", "The answer to item 9 of that day's PHQ-9."),
     "cssrs": ("0 to 5", "The highest of the C-SSRS screener's questions 1 to 5 that was answered yes; 0 if none was."),
-    "copied": ("0 to 1", "The share of the note's mentions that stand word for word in an earlier note of the patient."),
+    "copied": (
+        "0 to 1",
+        "The share of the note's mentions that stand word for word in an earlier note of the patient.",
+    ),
 }
 
 

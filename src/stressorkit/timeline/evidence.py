@@ -52,5 +52,7 @@ def with_sentences(evidence: pl.DataFrame, charts: Charts, parts: Iterable[Annot
 def _quotations(part: AnnotatedNotes) -> pl.DataFrame:
     columns = (*_PLACE, "end", "text", "sentence")
     mentions = part.mentions.with_columns(is_screen=False)
-    screens = part.screens.with_columns(is_screen=True, category=pl.lit(SUICIDE), text="answer", sentence=screen_sentence())
+    screens = part.screens.with_columns(
+        is_screen=True, category=pl.lit(SUICIDE), text="answer", sentence=screen_sentence()
+    )
     return pl.concat([mentions.select(columns), screens.select(columns)])

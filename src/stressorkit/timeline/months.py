@@ -13,7 +13,9 @@ def month_table(charts: Charts) -> pl.DataFrame:
 
     A patient is flagged in each month with a note that affirms a yes of theirs, and newly so in the first.
     """
-    seen = charts.timeline.notes.drop_nulls("date").group_by(_MONTH).agg(notes=pl.len(), seen=pl.col("patient").n_unique())
+    seen = (
+        charts.timeline.notes.drop_nulls("date").group_by(_MONTH).agg(notes=pl.len(), seen=pl.col("patient").n_unique())
+    )
     flagged = charts.support.drop_nulls("date").select("patient", "topic", _MONTH).unique()
     flagged = flagged.with_columns(is_first=pl.col("month") == pl.col("month").min().over("patient", "topic"))
     counts = []
@@ -22,6 +24,12 @@ def month_table(charts: Charts) -> pl.DataFrame:
             is_topic = pl.col("topic") == topic.name
             counts.append(is_topic.sum().alias(f"{topic.name}_flagged"))
             counts.append((is_topic & pl.col("is_first")).sum().alias(f"{topic.name}_new"))
-    months = seen.select(pl.date_range(pl.col("month").min(), pl.col("month").max(), "1mo")) if len(seen) else seen[:, :1]
-    table = months.join(seen, on="month", how="left").join(flagged.group_by("month").agg(counts), on="month", how="left")
-    return table.sort("month").select(pl.col("month").dt.strftime("%Y-%m"), pl.exclude("month").fill_null(0).cast(pl.Int64))
+    months = (
+        seen.select(pl.date_range(pl.col("month").min(), pl.col("month").max(), "1mo")) if len(seen) else seen[:, :1]
+    )
+    table = months.join(seen, on="month", how="left").join(
+        flagged.group_by("month").agg(counts), on="month", how="left"
+    )
+    return table.sort("month").select(
+        pl.col("month").dt.strftime("%Y-%m"), pl.exclude("month").fill_null(0).cast(pl.Int64)
+    )

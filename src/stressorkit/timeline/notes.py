@@ -55,8 +55,14 @@ def _levels(support: pl.DataFrame) -> pl.DataFrame:
     _, active, _, intent = (pl.lit(name, levels) for name in LEVELS)
     rules_out_more = pl.col("no_plan cue")
     read = pl.col("level").cast(pl.String).cast(levels, strict=False)
-    level = pl.when(pl.col("meant cue") & ~rules_out_more).then(intent).otherwise(read.fill_null(pl.when(rules_out_more).then(active)))
-    ideation = support.filter(topic=IDEATION).group_by("note").agg(level=level.max(), rules_out_more=rules_out_more.any())
+    level = (
+        pl.when(pl.col("meant cue") & ~rules_out_more)
+        .then(intent)
+        .otherwise(read.fill_null(pl.when(rules_out_more).then(active)))
+    )
+    ideation = (
+        support.filter(topic=IDEATION).group_by("note").agg(level=level.max(), rules_out_more=rules_out_more.any())
+    )
 
     acts = support.filter(topic=ATTEMPT)
     days_since_last = (pl.col("date") - pl.col("date").shift().over("patient")).dt.total_days()

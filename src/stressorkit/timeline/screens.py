@@ -63,12 +63,16 @@ def screen_statements(screens: pl.DataFrame, topics: pl.DataType) -> tuple[pl.Da
         is_past=pl.col("topic") == ATTEMPT,
         is_screen=pl.lit(True),
     )
-    return affirming, answers.filter(value=0).select("note", "topic", "wording", "start", denies=pl.lit(True), is_screen=pl.lit(True))
+    return affirming, answers.filter(value=0).select(
+        "note", "topic", "wording", "start", denies=pl.lit(True), is_screen=pl.lit(True)
+    )
 
 
 def screen_answers(screens: pl.DataFrame, notes: pl.DataFrame) -> pl.DataFrame:
     """Per note, the ``SCREEN_ANSWERS`` of its own day. Results of earlier visits that it repeats are left out."""
-    of_the_day = screens.join(notes.select("note", "date"), on=["note", "date"], how="semi", nulls_equal=True, maintain_order="left")
+    of_the_day = screens.join(
+        notes.select("note", "date"), on=["note", "date"], how="semi", nulls_equal=True, maintain_order="left"
+    )
     instrument = pl.col("instrument").cast(pl.String)
     item = pl.col("item").cast(pl.String)
     value = pl.col("value").cast(pl.Int64)

@@ -25,7 +25,9 @@ _ORDINALS = {
     for number, words in enumerate(["second 2nd", "third 3rd", "fourth 4th", "fifth 5th", "sixth 6th"], 2)
     for word in words.split()
 }
-_ORDINAL = rf"(?i)({'|'.join(_ORDINALS)}) (?:(?:lifetime|known|serious|suicide|and last) )*(?:attempt|overdose|sa\b|od\b)"
+_ORDINAL = (
+    rf"(?i)({'|'.join(_ORDINALS)}) (?:(?:lifetime|known|serious|suicide|and last) )*(?:attempt|overdose|sa\b|od\b)"
+)
 _NEARBY = 250  # characters within which a story about someone else is likely to go on
 
 _IS_SUICIDE = pl.col("category") == SUICIDE
@@ -53,7 +55,12 @@ def statements_of(part: AnnotatedNotes, topics: Sequence[Topic]) -> Statements:
     screens = part.screens.join(numbers, on="note_id", maintain_order="left")
     affirming_screens, denying_screens = screen_statements(screens, spoken.schema["topic"])
     others = spoken.filter(~pl.col("affirms")).select(
-        "note", "topic", "wording", pl.col("start").cast(pl.UInt32), denies=pl.col("assertion") == NEGATED, is_screen=False
+        "note",
+        "topic",
+        "wording",
+        pl.col("start").cast(pl.UInt32),
+        denies=pl.col("assertion") == NEGATED,
+        is_screen=False,
     )
     return Statements(
         sentences,
@@ -98,10 +105,14 @@ def _with_topics(mentions: pl.DataFrame, topics: Sequence[Topic]) -> pl.DataFram
     of_types = [(topic.category, topic.type, topic.name, topic.kind.value) for topic in topics if topic.type]
     of_types.append((SUICIDE, UNSPECIFIED, IDEATION, Kind.IDEATION.value))
     kinds = pl.Enum([kind.value for kind in Kind])
-    table = pl.DataFrame(of_types, {"category": pl.String, "type": pl.String, "topic": names, "kind": kinds}, orient="row")
+    table = pl.DataFrame(
+        of_types, {"category": pl.String, "type": pl.String, "topic": names, "kind": kinds}, orient="row"
+    )
 
     can_be_family = _IS_SUICIDE & pl.col("type").is_in(_FAMILY_ACTS)
-    is_family_denial = can_be_family & (pl.col("assertion") == NEGATED) & (_has_cue("family") | (pl.col("type") == DEATH))
+    is_family_denial = (
+        can_be_family & (pl.col("assertion") == NEGATED) & (_has_cue("family") | (pl.col("type") == DEATH))
+    )
     is_family_story = can_be_family & (pl.col("assertion") == OTHER_PERSON)
     mentions = mentions.with_columns(is_family_denial.fill_null(False).alias("is_family_denial"))
     own = mentions.filter(~pl.col("is_family_denial")).join(table, on=["category", "type"])
@@ -116,7 +127,9 @@ def _affirmations(affirming: pl.DataFrame) -> pl.DataFrame:
     gist = pl.col("sentence").str.to_lowercase().str.replace_all(r"[^a-z]+", "").hash()
     # Copied text gets other headings and ends, so a mention is known again by the words around it.
     halves = pl.col("sentence").str.split(pl.col("text")).list
-    phrase = pl.concat_str(halves.first().str.tail(_PHRASE), "text", halves.get(1, null_on_oob=True).str.head(_PHRASE), ignore_nulls=True)
+    phrase = pl.concat_str(
+        halves.first().str.tail(_PHRASE), "text", halves.get(1, null_on_oob=True).str.head(_PHRASE), ignore_nulls=True
+    )
     ordinal = pl.col("context").str.extract(_ORDINAL).str.to_lowercase().replace_strict(_ORDINALS, default=None)
     return affirming.select(
         "note",

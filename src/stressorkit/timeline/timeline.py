@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from stressorkit.formats.mention_table import AnnotatedNotes
+from stressorkit.formats.mention_table import NOTE_KEYS, AnnotatedNotes
+from stressorkit.formats.patients import covariate
 from stressorkit.schema import Schema
 from stressorkit.timeline.context import with_context, with_earlier_reports
 from stressorkit.timeline.features import CREDIBILITY, PRESENCE
@@ -14,6 +15,7 @@ from stressorkit.timeline.statements import Statements, statements_of
 from stressorkit.timeline.topics import Kind, Topic, topics_of
 
 WITHOUT_DETAILS = "without details"
+_COVARIATES = pl.col(f"^{covariate('.*')}$")
 
 
 def weights_for(schema: Schema, tier: str) -> Weights:
@@ -30,13 +32,15 @@ class Timeline:
 
     topics: list[Topic]
     weights: Weights
-    notes: pl.DataFrame  # a run's own columns, with mention_characters and copied
+    notes: pl.DataFrame  # ids, date, characters, any covariates, mention_characters and copied
     affirmations: pl.DataFrame  # with the probabilities that each is true, credibility, and of the present, presence
     others: pl.DataFrame  # the statements on a topic that do not affirm it, such as denials
     screens: pl.DataFrame
 
     @classmethod
-    def of(cls, parts: Iterable[AnnotatedNotes], schema: Schema, weights: Weights, *, alone: bool = False) -> "Timeline":
+    def of(
+        cls, parts: Iterable[AnnotatedNotes], schema: Schema, weights: Weights, *, alone: bool = False
+    ) -> "Timeline":
         """With ``alone``, no sentence is taken for a template, so that no chart depends on any other."""
         return cls.unweighed(parts, schema, alone=alone).weighed(weights)
 
@@ -47,7 +51,7 @@ class Timeline:
         note_parts: list[pl.DataFrame] = []
         said: list[Statements] = []
         for part in parts:
-            numbered = part.notes.select(_numbers(sum(map(len, note_parts))), pl.exclude("note"))
+            numbered = part.notes.select(_numbers(sum(map(len, note_parts))), *NOTE_KEYS, "characters", _COVARIATES)
             note_parts.append(numbered)
             said.append(statements_of(part._replace(notes=numbered), topics))
         notes, renumbered = _in_order(pl.concat(note_parts))

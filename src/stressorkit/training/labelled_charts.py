@@ -13,7 +13,16 @@ from stressorkit.formats.mention_table import NOTE_COLUMNS, AnnotatedNotes
 from stressorkit.formats.runs import note_rows
 from stressorkit.mention import OTHER_PERSON, PAST, POSITIVE, SUICIDE, LabelledNote
 from stressorkit.resources import CORPORA
-from stressorkit.timeline.topics import ATTEMPT, FAMILY_SUICIDE, IDEATION, SUICIDE_ANSWERS, UNSPECIFIED, YES, Kind, Topic
+from stressorkit.timeline.topics import (
+    ATTEMPT,
+    FAMILY_SUICIDE,
+    IDEATION,
+    SUICIDE_ANSWERS,
+    UNSPECIFIED,
+    YES,
+    Kind,
+    Topic,
+)
 
 _LEAST_MERGED_NOTES = 40
 _LONGEST_PIECE = 10  # notes
@@ -62,7 +71,9 @@ class LabelledCharts:
                 is_of_relative = mention.assertion == OTHER_PERSON and mention.details.get("subject") == "relative"
                 own = topic_of.get((mention.category, mention.type)) if mention.assertion == POSITIVE else None
                 if topic := FAMILY_SUICIDE if is_of_relative and mention.category == SUICIDE else own:
-                    rows.append((note.note_id, note.patient_id, topic, mention.start, mention.end, mention.temporality == PAST))
+                    rows.append(
+                        (note.note_id, note.patient_id, topic, mention.start, mention.end, mention.temporality == PAST)
+                    )
         texts = dict.fromkeys(("note_id", "patient_id", "topic"), pl.String)
         columns = texts | {"start": pl.Int64, "end": pl.Int64, "is_labelled_past": pl.Boolean}
         return pl.DataFrame(rows, columns, orient="row")
@@ -106,7 +117,13 @@ class LabelledCharts:
             return joined.with_columns(patient_id="chart", note_id=pl.format("{}/{}", "chart", "note_id")).drop("chart")
 
         is_yes = (pl.col(*SUICIDE_ANSWERS) == YES).any(ignore_nulls=False)
-        answers = short.join(membership, on="patient_id").group_by(pl.col("chart").alias("patient_id"), maintain_order=True)
-        answers = answers.agg(is_yes).with_columns(pl.col(*SUICIDE_ANSWERS).replace_strict({True: YES, False: "no"}, default=None))
-        merged = replace(self, notes=[], patient_answers=answers, note_answers=self.note_answers.clear(), is_merged=True)
+        answers = short.join(membership, on="patient_id").group_by(
+            pl.col("chart").alias("patient_id"), maintain_order=True
+        )
+        answers = answers.agg(is_yes).with_columns(
+            pl.col(*SUICIDE_ANSWERS).replace_strict({True: YES, False: "no"}, default=None)
+        )
+        merged = replace(
+            self, notes=[], patient_answers=answers, note_answers=self.note_answers.clear(), is_merged=True
+        )
         return merged, AnnotatedNotes(*map(regrouped, found))

@@ -1,21 +1,24 @@
 """``stressorkit associate``."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from stressorkit.errors import InputError, choices
-from stressorkit.formats.columns import PATIENT_NAMES, Column, plain_name
+from stressorkit.formats.columns import plain_name
 from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
-from stressorkit.formats.runs import Run, is_run
-from stressorkit.formats.tables import WRITABLE, check_suffix, read_table, write_table
+from stressorkit.formats.mention_table import NOTE_KEYS, AnnotatedNotes
+from stressorkit.formats.patients import Patients, covariate
+from stressorkit.formats.tables import WRITABLE, check_suffix, write_table
+from stressorkit.mention import CONCEPT
 from stressorkit.progress import Progress, quiet
 from stressorkit.stats.association import Association, analyse
-from stressorkit.stats.units import Design, build_units, covariate
-from stressorkit.version import __version__
+from stressorkit.stats.design import Design
+from stressorkit.stats.units import build_units
+from stressorkit.workflows.annotated import Source
 
 _FIGURES = (".png", ".svg", ".pdf")
 
@@ -33,47 +36,38 @@ def associate(
     The options are the fields of ``Design`` and, for notes, those of ``annotate``.
     """
     design = Design(**{field.name: options.pop(field.name) for field in fields(Design) if field.name in options})
-    paths, target = as_paths(source), optional_path(output)
-    run = Run.open(paths[0]) if len(paths) == 1 and is_run(paths[0]) else None
+    given = Source(as_paths(source), options)
+    target = optional_path(output)
     if target:
-        side_files = [Path(options[name]) for name in ("terms", "ignore") if options.get(name)]
         check_suffix(target, (*WRITABLE, *_FIGURES, ".html"))
-        check_output(target, [*(run.paths() if run else paths), *as_paths(patients or []), *side_files])
-    known = _read_patients(Path(patients), design.columns()) if patients else None
-    kept = [name for name in design.columns() if known is None or covariate(name) not in known.columns]
+        check_output(target, [*given.inputs(), *as_paths(patients or [])])
+    known = Patients.read(Path(patients), [*design.columns(), *design.outcome]) if patients else None
+    kept = [name for name in design.columns() if not (known and known.has(name))]
 
-    if run:
-        if given := [name for name, value in options.items() if value and name != "workers"]:
-            raise InputError(
-                f"{run.folder} is already annotated, so --{given[0].replace('_', '-')} has no effect on it."
-            )
-        notes = run.notes().collect()
-        mentions = run.mentions()
-        schema = run.schema
-        record = run.record
-        made = record["package_version"], record["options"]["tier"], record["model_digest"]
-    else:
-        from stressorkit.workflows.annotate import annotate
-
-        found = annotate(paths, keep=kept, progress=progress, **options)
-        assert found.notes is not None and found.mentions is not None
-        notes = found.notes
-        mentions = found.mentions.lazy()
-        schema = found.schema
-        made = __version__, found.tier, found.model_digest
+    annotated = given.annotated(progress, kept)
+    outcome_column = design.outcome_column(
+        annotated.schema, [name for name in design.outcome if known and known.has(name)]
+    )
+    progress("Weighing the charts")
+    timeline = replace(annotated, parts=lambda: (_prepared(part, kept) for part in annotated.parts())).timeline()
+    if known:
+        known.check_ids(timeline.notes["patient_id"])
+        notes = timeline.notes.join(known.table, on="patient_id", how="left", maintain_order="left")
+        timeline = replace(timeline, notes=notes)
 
     progress("Testing")
-    notes = notes.select("note_id", "patient_id", "date", "characters", *(_kept(notes, name) for name in kept))
-    if known is not None:
-        if notes["patient_id"].is_in(known["patient_id"].implode()).sum() * 2 < len(notes):
-            raise InputError(
-                f"Most notes' patient ids are not in {patients}. Check that both use the same ids and zeros."
-            )
-        notes = notes.join(known, on="patient_id", how="left", maintain_order="left")
-    result = analyse(build_units(notes, mentions, schema, design), design)
+    result = analyse(build_units(timeline, annotated.schema, design, outcome_column), design)
     if target:
-        _write(result, target, f"stressorkit {made[0]} ({made[1]} tier, model {made[2][:12]})")
+        _write(result, target, str(annotated.provenance))
     return result
+
+
+def _prepared(part: AnnotatedNotes, kept: list[str]) -> AnnotatedNotes:
+    """The part with the wanted ones of its kept columns, under the names of covariates."""
+    labels = part.mentions.filter(pl.col("category") != CONCEPT).select("type", "assertion")
+    if any(column.has_nulls() for column in labels):
+        raise InputError("These mentions lack types or assertions. Annotate with a model that gives them.")
+    return part._replace(notes=part.notes.select(*NOTE_KEYS, "characters", *(_kept(part.notes, name) for name in kept)))
 
 
 def _kept(notes: pl.DataFrame, name: str) -> pl.Series:
@@ -83,18 +77,6 @@ def _kept(notes: pl.DataFrame, name: str) -> pl.Series:
             return notes[column].alias(covariate(name))
     remedy = choices(name, kept) if kept else "Check its name, or keep it when annotating, with --keep."
     raise InputError(f"Neither the run nor a --patients table has values in a column '{name}'. {remedy}")
-
-
-def _read_patients(path: Path, names: list[str]) -> pl.DataFrame:
-    """The patients' ids, and those of the columns that the table has."""
-    columns = {
-        "patient_id": Column((*PATIENT_NAMES, "id")),
-        **{covariate(name): Column((name,), False) for name in names},
-    }
-    table = read_table(path, columns)
-    if len(repeated := table.drop_nulls("patient_id").filter(~pl.col("patient_id").is_first_distinct())):
-        raise InputError(f"{path}, row {repeated['row'][0]}: the patient is repeated. Give each patient one row.")
-    return table.select("patient_id", *(name for name in map(covariate, names) if table[name].count()))
 
 
 def _write(result: Association, path: Path, annotated_by: str) -> None:

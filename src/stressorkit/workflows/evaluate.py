@@ -9,8 +9,9 @@ import polars as pl
 
 from stressorkit.annotator import Annotator, load
 from stressorkit.errors import InputError
+from stressorkit.formats.answers import holds_answers
 from stressorkit.formats.corpora.reader import read_corpus
-from stressorkit.formats.files import PathLike, as_paths, check_output
+from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
 from stressorkit.formats.labels import LabelRegistry
 from stressorkit.formats.predictions import read_predictions
 from stressorkit.formats.runs import Run, is_run
@@ -25,6 +26,7 @@ from stressorkit.stats.span_scores import Evaluation, evaluate_mentions
 from stressorkit.training import sources
 from stressorkit.training.first_tier import fit_first_tier
 from stressorkit.training.second_tier import with_second_tier
+from stressorkit.workflows.evaluate_answers import AnswerEvaluation, evaluate_answers
 
 
 def evaluate(
@@ -37,16 +39,28 @@ def evaluate(
     terms: PathLike | None = None,
     ignore: PathLike | None = None,
     errors: PathLike | None = None,
-) -> Evaluation:
+    patients: PathLike | None = None,
+    by: str | None = None,
+) -> Evaluation | AnswerEvaluation:
     """Score a model, a table or run of mentions, or a second reviewer's corpus, against labelled notes.
 
+    Where ``corpus`` is a chart reviewer's table of answers, score the answers of the run ``predictions`` against it.
     The scores are written to ``output``, and the list of errors to ``errors``.
     """
     if predictions and (model or fast or terms or ignore):
         raise InputError("--predictions are scored as they are, so they take no --model, --fast, --terms or --ignore.")
     paths = as_paths(corpus)
-    _check_outputs([output, errors], [*paths, *as_paths(filter(None, [predictions, terms, ignore]))])
-    if predictions:
+    of_run = Run.open(Path(predictions)).paths() if predictions and is_run(Path(predictions)) else []
+    named = as_paths(filter(None, [None if of_run else predictions, terms, ignore, patients]))
+    _check_outputs([output, errors], [*paths, *of_run, *named])
+    evaluation: Evaluation | AnswerEvaluation
+    if any(map(holds_answers, paths)):
+        if len(paths) > 1 or not predictions:
+            raise InputError("Give one table of answers, and the run to compare it with as --predictions.")
+        evaluation = evaluate_answers(paths[0], Path(predictions), optional_path(patients), by)
+    elif patients or by:
+        raise InputError("--patients and --by go with a table of answers, and this is a corpus of labelled notes.")
+    elif predictions:
         labels = LabelRegistry(Run.open(Path(predictions)).schema if is_run(Path(predictions)) else None)
         notes, found = read_predictions(Path(predictions), _read_once(paths, labels), labels)
         evaluation = evaluate_mentions(notes, found, labels.schema)

@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.corpora.attributes import label_choices
 from stressorkit.formats.corpora.brat import write_brat
 from stressorkit.formats.corpora.label_studio import labelling_config, write_label_studio
-from stressorkit.formats.exports import cui_counts, note_nlp_parts, patient_table
+from stressorkit.formats.exports import cui_counts, note_nlp_parts
 from stressorkit.formats.files import PathLike, check_output, whole_file, whole_folder
 from stressorkit.formats.runs import Run
 from stressorkit.formats.tables import check_suffix, write_table
+from stressorkit.timeline.counts import mention_counts
+from stressorkit.workflows.annotated import Annotated
 
 FORMATS = ("cuis", "patients", "screens", "omop", "brat", "label-studio")
 
@@ -23,7 +27,7 @@ def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
     if to == "cuis":
         write_table(target, map(cui_counts, source.mention_parts()))
     elif to == "patients":
-        write_table(target, patient_table(source))
+        write_table(target, _patient_table(source))
     elif to == "screens":
         write_table(target, source.screen_parts())
     elif to == "omop":
@@ -37,6 +41,13 @@ def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
     else:
         return _to_label_studio(source, target)
     return [target]
+
+
+def _patient_table(run: Run) -> pl.DataFrame:
+    timeline = Annotated.of_run(run).timeline()
+    if unnamed := timeline.notes["patient_id"].null_count():
+        raise InputError(f"{unnamed:,} notes of {run.folder} name no patient. Annotate again with --patient-column.")
+    return mention_counts(timeline, run.schema)
 
 
 def _to_label_studio(run: Run, target: Path) -> list[Path]:

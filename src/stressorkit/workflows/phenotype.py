@@ -138,7 +138,10 @@ def _remarks(charts: Charts, annotated: Annotated, unit: str, as_of: date | None
 
 
 def _write(path: Path, result: Phenotypes, charts: Charts, annotated: Annotated, as_of: date | None) -> None:
-    made = [f"Mentions were found with {annotated.provenance}.", *([f"Notes up to {as_of} were used."] if as_of else [])]
+    made = [
+        f"Mentions were found with {annotated.provenance}.",
+        *([f"Notes up to {as_of} were used."] if as_of else []),
+    ]
     if path.suffix.lower() == _PAGE:
         from stressorkit.reports.patients import write_patients_page
 

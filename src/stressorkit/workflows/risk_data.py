@@ -1,26 +1,30 @@
 """Loading a data set for the risk commands, with its notes annotated on the way in."""
 
-from collections.abc import Collection, Iterator
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from stressorkit.annotator import load
+from stressorkit.components.analysis import DEFAULT_TIER
 from stressorkit.engines.local import local_engine, workers_for
 from stressorkit.errors import InputError
 from stressorkit.formats.files import PathLike, optional_path
-from stressorkit.formats.runs import Run, is_run
+from stressorkit.formats.mention_table import AnnotatedNotes
+from stressorkit.formats.runs import Run, is_run, note_rows
 from stressorkit.progress import Progress
 from stressorkit.risk.cohort import Cohort, build_cohort
-from stressorkit.risk.features.catalogue import FROM_MENTIONS, FROM_TEXT
+from stressorkit.risk.features.catalogue import ANSWERS, FROM_MENTIONS, FROM_TEXT
 from stressorkit.risk.outcomes import outcomes_of
 from stressorkit.risk.readers.dataset import records_of
 from stressorkit.risk.readers.folder import dated_table, extra_tables, open_dataset
-from stressorkit.risk.readers.notes import concepts_of, exported_events, mention_events, texts_of
+from stressorkit.risk.readers.notes import answer_events, concepts_of, exported_events, mention_events, texts_of
 from stressorkit.risk.readers.scan import Folder
 from stressorkit.risk.records import Records, Rows
 from stressorkit.risk.study import Study
 from stressorkit.schema import bundled_schema
+from stressorkit.timeline.timeline import Timeline, weights_for
 
 
 @dataclass
@@ -55,20 +59,34 @@ class Source:
         parts = self._dataset.notes or (run.note_parts if run else None)
         if parts and set(blocks) & set(FROM_TEXT):
             records = replace(records, texts=texts_of(parts(), records.patients, rows.patient))
-        if not set(blocks) & set(FROM_MENTIONS) or not (path or parts):
-            return records
+        name = str(path or f"the notes of {self.folder.path}")
+        needs_mentions = bool(set(blocks) & set(FROM_MENTIONS))
+        needs_answers = ANSWERS in blocks and ANSWERS not in self.study.tables
         if path and not run:
-            events = iter([exported_events(path, self.folder.date_format)])
-        elif run:
-            events = (mention_events(mentions, run.schema) for mentions in run.mention_parts())
-        else:
-            events = (mention_events(mentions, bundled_schema()) for mentions in self._annotated(rows))
-        concepts, unmatched = concepts_of(events, records.patients, str(path or f"the notes of {self.folder.path}"))
+            events = [exported_events(path, self.folder.date_format)]
+            return self._with_concepts(records, events, name) if needs_mentions else records
+        if not (needs_mentions or needs_answers) or not (run or parts):
+            return records
+
+        schema = run.schema if run else bundled_schema()
+        found: Iterable[AnnotatedNotes] = run.parts() if run else self._annotated(rows)
+        if needs_answers:
+            found = found if run else list(found)  # to annotate only once
+            weights = weights_for(schema, run.record["options"]["tier"] if run else DEFAULT_TIER)
+            timeline = Timeline.of(run.parts() if run else found, schema, weights, alone=True)
+            records = replace(records, answers=concepts_of([answer_events(timeline)], records.patients, name)[0])
+        if needs_mentions:
+            records = self._with_concepts(records, (mention_events(part.mentions, schema) for part in found), name)
+        return records
+
+    @staticmethod
+    def _with_concepts(records: Records, events: Iterable[pl.LazyFrame], name: str) -> Records:
+        concepts, unmatched = concepts_of(events, records.patients, name)
         left_out = {"concepts of notes without a date or a known patient": unmatched} if unmatched else {}
         return replace(records, concepts=concepts, left_out=records.left_out | left_out)
 
-    def _annotated(self, rows: Rows) -> Iterator[pl.DataFrame]:
-        """The mentions in the notes of the rows' patients."""
+    def _annotated(self, rows: Rows) -> Iterator[AnnotatedNotes]:
+        """The notes of the rows' patients."""
         read_notes = self._dataset.notes
         assert read_notes
         # Sets, since Polars would hash all the patients again for each part.
@@ -84,16 +102,19 @@ class Source:
                 "Check that notes and patients write ids alike, leading zeros included."
             )
         annotator = load(concepts=True)
+        pending: deque[pl.DataFrame] = deque()
 
         def parts() -> Iterator[pl.DataFrame]:
             done = 0
             for part in read_notes():
                 self.progress("Annotating the notes", done, total)
-                yield _of_patients(part, wanted)
+                chosen = _of_patients(part, wanted)
+                pending.append(note_rows(chosen))
+                yield chosen
                 done += len(part)
 
         with local_engine(annotator, self.workers or workers_for(size, annotator.tier)) as engine:
-            yield from (found.mentions for found in engine(parts()))
+            yield from (AnnotatedNotes(pending.popleft(), *found) for found in engine(parts()))
 
 
 def _of_patients(notes: pl.DataFrame, ids: set[str]) -> pl.DataFrame:

@@ -30,7 +30,9 @@ def fit_labeller(examples: Sequence[Example]) -> Labeller:
     types = [None if mention.category == CONCEPT else mention.type for mention in mentions]
     return Labeller(
         type=_fit(of_type, types, inverse_penalty=0.5),
-        assertion=_fit(np.hstack([of_modifiers, of_stories]), [mention.assertion for mention in mentions], inverse_penalty=0.3),
+        assertion=_fit(
+            np.hstack([of_modifiers, of_stories]), [mention.assertion for mention in mentions], inverse_penalty=0.3
+        ),
         temporality=_fit(of_modifiers, [mention.temporality for mention in mentions], inverse_penalty=0.1),
     )
 

@@ -66,7 +66,11 @@ def _month_last_year(match: re.Match[str], today: date | None) -> str | None:
 
 def _last_month_named(match: re.Match[str], today: date | None) -> str | None:
     """ "Last June", written in June, is a year ago."""
-    return _month_last_year(match, today) if today and _month_number(match) == today.month else _calendar_date(match, today)
+    return (
+        _month_last_year(match, today)
+        if today and _month_number(match) == today.month
+        else _calendar_date(match, today)
+    )
 
 
 def _fraction_ago(match: re.Match[str], today: date | None) -> str | None:

@@ -87,7 +87,9 @@ def _add_unnamed(
         if is_scale:
             found = [one for one in found if one.item == found[0].item]
             found += _totals(batch, region, found[-1].end, items, found[-1].end, today)
-        if len(found) > 1 or (is_scale and tokens.plain_text[found[0].start : found[0].end].lower() not in ("yes", "no")):
+        if len(found) > 1 or (
+            is_scale and tokens.plain_text[found[0].start : found[0].end].lower() not in ("yes", "no")
+        ):
             results.update({(one.start, one.item.item): one for one in found})
             taken.update(one.start for one in found)
 

@@ -34,7 +34,9 @@ _SHARED_ANSWER = re.compile(rf"(?i)\b{_YES_OR_NO}\s(?:to|on|for)\s(?P<numbers>{_
 _NUMBERED_ANSWER = re.compile(
     rf"(?i)(?<![\w/])(?P<numbers>{_NUMBERS})\b(?! ?mo)[\s.):=-]{{1,3}}(?:[a-z]+[\s?:-]{{1,3}}){{0,6}}?{_YES_OR_NO}"
 )
-_WORDED_ITEM = re.compile(rf"(?i)(?P<words>(?:[a-z-]+ ){{0,5}}?[a-z]+)[\s?:=-]{{1,3}}{_YES_OR_NO}(?=\s?[/;,.]|\s\s|\s?$)")
+_WORDED_ITEM = re.compile(
+    rf"(?i)(?P<words>(?:[a-z-]+ ){{0,5}}?[a-z]+)[\s?:=-]{{1,3}}{_YES_OR_NO}(?=\s?[/;,.]|\s\s|\s?$)"
+)
 _ALL_DENIED = re.compile(
     r"(?i)(?:[\s:,()-]|screen\w*|since last \w+|today|was|is|result|completed|done)*+"
     r"(?:all (?:items |questions )?)?(?P<answer>neg(?:ative)?|no(?= to all|[.,;]))\b"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from stressorkit.formats import codes
+from stressorkit.risk.features.answers import ChartAnswers
 from stressorkit.risk.features.block import Block, Scaled
 from stressorkit.risk.features.concepts import ConceptPeriods, ConceptSpace
 from stressorkit.risk.features.structured import Structured
@@ -13,12 +14,27 @@ from stressorkit.risk.study import Study
 
 FROM_CUIS, FROM_TEXT = ("totals", "windows", "epochs"), ("terms", "topics")
 FROM_MENTIONS = (*FROM_CUIS, "stressors")
+ANSWERS = "answers"
 # What a stored model may hold of blocks.
-BLOCK_CLASSES = (Scaled, Structured, ConceptSpace, ConceptPeriods, Terms, Topics, StressorTypes, ExtraTable)
+BLOCK_CLASSES = (
+    Scaled,
+    Structured,
+    ConceptSpace,
+    ConceptPeriods,
+    Terms,
+    Topics,
+    StressorTypes,
+    ChartAnswers,
+    ExtraTable,
+)
 
 
 def lack_of(name: str, records: Records, study: Study) -> str | None:
     """What the records lack for a block, if anything."""
+    if name in study.tables:
+        return None if name in records.tables else f"the table '{name}'"
+    if name == ANSWERS and records.answers is None:
+        return "notes, or a run of them"
     if name in FROM_TEXT and records.texts is None:
         return "the text of notes"
     if name in FROM_MENTIONS and records.concepts is None:
@@ -29,7 +45,7 @@ def lack_of(name: str, records: Records, study: Study) -> str | None:
         and not any(c.startswith(codes.STRESSOR) for c in records.concepts.codes)
     ):
         return "notes with stressor types"
-    return f"the table '{name}'" if name in study.tables and name not in records.tables else None
+    return None
 
 
 def fit_blocks(names: Iterable[str], records: Records, rows: Rows, study: Study) -> dict[str, Block]:
@@ -41,13 +57,16 @@ def fit_blocks(names: Iterable[str], records: Records, rows: Rows, study: Study)
         "terms": lambda: Terms.fit(records, rows, rules),
         "topics": lambda: Topics.fit(records, rows, rules, seed),
         "stressors": lambda: StressorTypes.fit(records, rules),
+        ANSWERS: lambda: ChartAnswers.fit(records),
     }
     blocks: dict[str, Block] = {}
     for name in names:
         if name in FROM_CUIS:
             blocks |= {name: ConceptPeriods.of(space, name, rules)} if space else {}
             continue
-        block: Block = fitters[name]() if name in fitters else ExtraTable.fit(records, rows, name, study.tables[name])  # type: ignore[assignment]
+        block: Block = (
+            ExtraTable.fit(records, rows, name, study.tables[name]) if name in study.tables else fitters[name]()
+        )  # type: ignore[assignment]
         if block.names:
             blocks[name] = Scaled.fit(block, records, rows, rules.scaling)
     return blocks

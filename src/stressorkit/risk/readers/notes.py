@@ -17,6 +17,8 @@ from stressorkit.risk.readers.dataset import EventCoder
 from stressorkit.risk.readers.scan import Folder, number, reading, required
 from stressorkit.risk.records import Events, moments
 from stressorkit.schema import Schema
+from stressorkit.timeline.history import answer_history
+from stressorkit.timeline.timeline import Timeline
 
 _DAY = pl.col("date").cast(pl.Int32)
 
@@ -46,6 +48,12 @@ def mention_events(mentions: pl.DataFrame, schema: Schema) -> pl.LazyFrame:
     )
     types = coded.select("patient_id", event_day=_DAY, code="code", value=pl.lit(1, pl.Int64))
     return pl.concat([cuis, types]).lazy()
+
+
+def answer_events(timeline: Timeline) -> pl.LazyFrame:
+    """The changes in each chart's answers, as events."""
+    history = answer_history(timeline.only(pl.col("date").is_not_null() & pl.col("patient_id").is_not_null()))
+    return history.lazy().select("patient_id", event_day=_DAY, code="answer/" + pl.col("name"), value="value")
 
 
 def exported_events(path: Path, date_format: str | None) -> pl.LazyFrame:

@@ -15,7 +15,9 @@ _HEADER = re.compile(
     rf"(?i)(?:(?P<yes_first>{_YES})[ \t|]+(?P<no_second>{_NO})|(?P<no_first>{_NO})[ \t|]+(?P<yes_second>{_YES}))"
     rf"\b{_FURTHER}[ \t|]*\r?\n(?:[-=_| \t+]+\r?\n)?"
 )
-_MARK = re.compile(r"(?i)(?P<tick>[\[(] ?[x✓✔√*] ?[\])]|_+x_+|[☒☑●◉✓✔]|(?<![^\s|])x(?![^\s|]))|[\[(] {0,2}[\])]|[☐□○]|__+")
+_MARK = re.compile(
+    r"(?i)(?P<tick>[\[(] ?[x✓✔√*] ?[\])]|_+x_+|[☒☑●◉✓✔]|(?<![^\s|])x(?![^\s|]))|[\[(] {0,2}[\])]|[☐□○]|__+"
+)
 _ANSWER_WORD = re.compile(rf"(?i)[\s|]*(?:{_YES}|{_NO})\b[\s|]*(?:$|[\[(☒☑●◉☐□○])")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _MOST_DRIFT = 3  # characters by which a lone mark may miss its heading
