@@ -30,7 +30,7 @@ def write_workbook(path: Path, sheets: Mapping[str, pl.DataFrame]) -> None:
         for name, table in sheets.items():
             sheet = book.add_worksheet(name)
             for place, column in enumerate(table):
-                longest = column.head(1000).cast(pl.String).str.len_chars().max() or 0
+                longest = max((len(str(value)) for value in column.head(1000)), default=0)
                 sheet.set_column(place, place, min(max(len(column.name) + 2, longest), _WIDEST_COLUMN) + 2)
                 sheet.write_string(0, place, column.name, bold)
                 for row, value in enumerate(column, 1):

@@ -27,7 +27,7 @@ _TEXT_COLUMNS = {"With the\noutcome": 8, "Without\nit": 88, "Adjusted odds\nrati
 
 
 def forest_plot(result: Association) -> Figure:
-    """A panel per block of the table; of very many strata, only their summary. Types without a ratio are named below."""
+    """A panel per block of the table; of very many strata, only their summary. Types with no ratio are named below."""
     blocks = result.blocks()
     blocks = blocks if len(blocks) <= _MOST_PANELS else blocks[:1]
     has_ratio = pl.col("odds_ratio").is_not_null() | pl.col("adjusted_odds_ratio").is_not_null()

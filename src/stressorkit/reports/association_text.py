@@ -133,14 +133,20 @@ def methods_of(result: Association, annotated_by: str) -> str:
         f"Stressors and suicide mentions were found with {annotated_by}.",
         "Negated, conditional and uncertain mentions and those about other people were not counted.",
         f"The unit was the {result.unit}, each counted once.",
-        "Its statements, with any positive suicide screens, were weighed together by their credibility, and an answer "
-        "was yes from a probability of 0.5. Copied sentences and templates counted once.",
+        (
+            "Its statements, with any positive suicide screens, were weighed together by their credibility, and an answer "
+            "was yes from a probability of 0.5. Copied sentences and templates counted once."
+        ),
         *_choices_of(result),
-        f"Adjusted odds ratios come from one logistic regression for each of {result.table['type'].n_unique()} types, "
-        f"which controls for {f'{covariates}, and for ' if covariates else ''}{splines}.",
+        (
+            f"Adjusted odds ratios come from one logistic regression for each of {result.table['type'].n_unique()} types, "
+            f"which controls for {f'{covariates}, and for ' if covariates else ''}{splines}."
+        ),
         "They have 95% Wald intervals and Wald tests.",
-        "Crude tables were tested with Pearson's chi-square without continuity correction, unless a cell was under "
-        f"{design.min_cell}.",
+        (
+            "Crude tables were tested with Pearson's chi-square without continuity correction, unless a cell was under "
+            f"{design.min_cell}."
+        ),
         "For each kind of test, q is the Benjamini-Hochberg false discovery rate over the types tested.",
     ]
     if design.by:

@@ -13,7 +13,7 @@ _NOT_ANSWERS = ("patient_id", "note_id")
 
 def answer_counts(table: pl.DataFrame) -> list[tuple[str, ...]]:
     """A row for each column of yes, no and unstated."""
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for column in table.select(pl.col(pl.String).exclude(_NOT_ANSWERS)):
         yes, no, unstated = (int((column == answer).sum()) for answer in (YES, NO, UNSTATED))
         if 0 < yes + no + unstated == len(table):

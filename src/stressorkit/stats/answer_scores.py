@@ -115,7 +115,7 @@ def _scores(counts: pl.DataFrame, weights: pl.Series, owners: Sequence[str] | pl
         for metric, (part, whole) in _RATIOS.items()
         if part in counts.columns and (metric == "ppv" or not has_only_flagged)
     }
-    if "sensitivity" in ratios and counts["true"].sum() + counts["flagged"].sum():
+    if "sensitivity" in ratios and (counts["true"] + counts["flagged"]).sum():
         ratios["f1"] = ratios["ppv"].harmonic_mean(ratios["sensitivity"])
     for metric, ratio in ratios.items():
         yield from zip((metric, f"{metric}_ci_low", f"{metric}_ci_high"), ratio.estimate(), strict=True)

@@ -123,8 +123,8 @@ def _rows(
             row |= two_by_two.crude(tables[0], design.min_cell)
         if not any(0 < count < (design.suppress or 0) for count in _count(complete, kind).flat):
             row |= two_by_two.adjusted(complete, exposure(kind), OUTCOME, terms)
-        if precipitant(kind) in whole.columns and (exposed := whole[exposure(kind)].sum()):
-            named = whole[precipitant(kind)].sum()
+        if precipitant(kind) in whole.columns and (exposed := int(whole[exposure(kind)].sum())):
+            named = int(whole[precipitant(kind)].sum())
             row |= {"precipitant": named, "precipitant_share": named / exposed}
         rows.append(row)
     for p, q in (("p", "q"), ("adjusted_p", "adjusted_q")):

@@ -148,7 +148,7 @@ def _join(attempt: Attempt, period: Attempt) -> None:
 
 
 def _may_be_same(earlier: Attempt, later: Attempt) -> bool:
-    """A true second attempt soon after the first is much written about, or told beside the first, or of another kind."""
+    """A true second attempt soon after the first is much written about, told beside it, or of another kind."""
     timed = [one for one in later.tellings if one.when]
     if timed and all(one.is_history and one.earliest == one.latest and not one.method for one in timed):
         return True  # a problem list gives the day on which "history of" was entered

@@ -64,7 +64,7 @@ def readable(name: str) -> str:
 
 def data_dictionary(columns: Sequence[str], topics: Sequence[Topic], unit: str) -> pl.DataFrame:
     """A row for each of a table's columns."""
-    described = {}
+    described: dict[str, tuple[str, str]] = {}
     for topic in topics:
         name = topic.name
         what = _TOPICS[name][1] if name in _TOPICS else f"the type '{topic.type}' of the category '{topic.category}'"

@@ -13,7 +13,7 @@ _DAYS_OF_CRISIS = 2  # after an attempt is first reported, in which notes still 
 
 
 def note_support(charts: Charts) -> pl.DataFrame:
-    """The affirmations behind each yes of a note. No note says yes to what its chart, taken whole, does not bear out."""
+    """The affirmations behind each yes of a note. No note says yes to what its whole chart does not bear out."""
     support = charts.support
     return support.filter((pl.col("kind") == Kind.CIRCUMSTANCE) | (pl.col("presence") >= LIKELY))
 

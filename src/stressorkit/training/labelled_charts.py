@@ -17,6 +17,7 @@ from stressorkit.timeline.topics import (
     ATTEMPT,
     FAMILY_SUICIDE,
     IDEATION,
+    NO,
     SUICIDE_ANSWERS,
     UNSPECIFIED,
     YES,
@@ -79,7 +80,7 @@ class LabelledCharts:
         return pl.DataFrame(rows, columns, orient="row")
 
     def truths(self, topics: Sequence[Topic]) -> pl.DataFrame:
-        """Whether each patient's answer on each topic is yes. A stressor's is, if any note has a positive label of it."""
+        """Whether each patient's answer on each topic is yes. A stressor's is if a note has a positive label."""
         affirmed = self.affirming_labels(topics)
         tables = []
         for topic in topics:
@@ -117,12 +118,8 @@ class LabelledCharts:
             return joined.with_columns(patient_id="chart", note_id=pl.format("{}/{}", "chart", "note_id")).drop("chart")
 
         is_yes = (pl.col(*SUICIDE_ANSWERS) == YES).any(ignore_nulls=False)
-        answers = short.join(membership, on="patient_id").group_by(
-            pl.col("chart").alias("patient_id"), maintain_order=True
-        )
-        answers = answers.agg(is_yes).with_columns(
-            pl.col(*SUICIDE_ANSWERS).replace_strict({True: YES, False: "no"}, default=None)
-        )
+        of_chart = short.join(membership, on="patient_id").group_by(patient_id="chart", maintain_order=True)
+        answers = of_chart.agg(is_yes.replace_strict({True: YES, False: NO}, default=None))
         merged = replace(
             self, notes=[], patient_answers=answers, note_answers=self.note_answers.clear(), is_merged=True
         )

@@ -6,7 +6,10 @@ from stressorkit.components.measures.numbers import NUMBER, value_of
 
 _WORDS = {"once": 1, "twice": 2, "single": 1, "only": 1, "both": 2}
 _NOT_A_COUNT = r"(?! ?(?:years?|yrs?|y\b|months?|mos?\b|weeks?|wks?|days?|d\b|hours?|tab|pill|mg|x ?\d))"
-_QUALIFIER = "prior|previous|past|earlier|lifetime|serious|known|other|separate|more|remote|documented|prev|reported|of (?:his|her|your|their)|suicide|total"
+_QUALIFIER = (
+    "prior|previous|prev|past|earlier|lifetime|serious|known|other|separate|more|remote|documented|reported|suicide"
+    "|total|of (?:his|her|your|their)"
+)
 _QUALIFIERS = rf"(?:(?:{_QUALIFIER}),? )*"
 _BEFORE = re.compile(rf"(?<![#/.\w])(?<!age )(?<!at )(?P<count>{NUMBER}|single|only|both)(?: ?x)? {_QUALIFIERS}$")
 _AT_START = re.compile(rf"(?P<count>{NUMBER}) {_QUALIFIERS}(?:attempt|overdose|sas?\b)")

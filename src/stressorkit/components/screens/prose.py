@@ -76,10 +76,10 @@ def _scored_items(text: str, start: int, stop: int, items: Mapping[str, Instrume
             if item and item.item not in taken and not is_the_total:
                 taken.add(item.item)
                 yield match.start(), item, match.span("answer")
-    if (match := _ALL_SCORES.search(text, start, stop)) and not taken:
-        scores = list(re.compile(r"\d").finditer(text, *match.span()))
+    if (row := _ALL_SCORES.search(text, start, stop)) and not taken:
+        scores = list(re.compile(r"\d").finditer(text, *row.span()))
         if len(scores) == len(numbered):
-            yield from ((match.start(), items[name], one.span()) for name, one in zip(numbered, scores, strict=True))
+            yield from ((row.start(), items[name], one.span()) for name, one in zip(numbered, scores, strict=True))
 
 
 def _yes_or_no_items(text: str, start: int, stop: int, items: Mapping[str, InstrumentItem]) -> _Found:
@@ -90,8 +90,8 @@ def _yes_or_no_items(text: str, start: int, stop: int, items: Mapping[str, Instr
                 yield match.start(), items[number], match.span("answer")
     if matches:
         return
-    if (match := _ALL_DENIED.match(text, start, stop)) and items[TOTAL].values is None and "6" in items:
-        yield from ((start, items[name], match.span("answer")) for name in _GATE_ITEMS)
+    if (denial := _ALL_DENIED.match(text, start, stop)) and items[TOTAL].values is None and "6" in items:
+        yield from ((start, items[name], denial.span("answer")) for name in _GATE_ITEMS)
     line_end = text.find("\n", start, stop)
     for match in _WORDED_ITEM.finditer(text, start, stop if line_end < 0 else line_end):
         if item := item_of(match["words"], items):

@@ -8,7 +8,10 @@ from stressorkit.components.screens.items import number_in_range
 from stressorkit.components.screens.results import Result
 from stressorkit.formats.instruments import InstrumentItem
 
-_NOT_A_SCORE = r"[\d:]|[.,-]\d|/\d\d?/|/(?!(?:27|21|30|[3-6])\b)\d|\s?(?:%|points? (?:lower|higher)|items?|weeks?|months?|days?|years?)"
+_NOT_A_SCORE = (
+    r"[\d:]|[.,-]\d|/\d\d?/|/(?!(?:27|21|30|[3-6])\b)\d"
+    r"|\s?(?:%|points? (?:lower|higher)|items?|weeks?|months?|days?|years?)"
+)
 _SCORE = rf"(?<![\d/])(?P<score>\d{{1,3}})(?!{_NOT_A_SCORE})"
 _RANGE = r"\(?0 ?- ?\d\d?\)?"
 _DATE = r"\(?\d\d?/\d\d?/\d{2,4}\)?"

@@ -1,6 +1,6 @@
 """The blocks by name: what each needs, and how it is fitted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from stressorkit.formats import codes
 from stressorkit.risk.features.answers import ChartAnswers
@@ -52,7 +52,7 @@ def fit_blocks(names: Iterable[str], records: Records, rows: Rows, study: Study)
     """Those of the named blocks that the training rows give any feature for."""
     names, rules, seed = list(names), study.features, study.training.seed
     space = ConceptSpace.fit(records, rows, rules, seed) if set(names) & set(FROM_CUIS) else None
-    fitters = {
+    fitters: dict[str, Callable[[], Block]] = {
         "structured": lambda: Structured.fit(records, rows, rules),
         "terms": lambda: Terms.fit(records, rows, rules),
         "topics": lambda: Topics.fit(records, rows, rules, seed),
@@ -64,9 +64,8 @@ def fit_blocks(names: Iterable[str], records: Records, rows: Rows, study: Study)
         if name in FROM_CUIS:
             blocks |= {name: ConceptPeriods.of(space, name, rules)} if space else {}
             continue
-        block: Block = (
-            ExtraTable.fit(records, rows, name, study.tables[name]) if name in study.tables else fitters[name]()
-        )  # type: ignore[assignment]
+        is_table = name in study.tables
+        block: Block = ExtraTable.fit(records, rows, name, study.tables[name]) if is_table else fitters[name]()
         if block.names:
             blocks[name] = Scaled.fit(block, records, rows, rules.scaling)
     return blocks

@@ -75,7 +75,7 @@ def train_on(
 ) -> None:
     """Train the student on the labelled sentences, keeping what the last encoder knows.
 
-    Imitation loses a little each time, so stressors may be imitated from an ``anchor`` that is nearer the large teacher.
+    Imitation loses a little each time, so stressors may be imitated from an ``anchor``, nearer the large teacher.
     """
     rng = random.Random(seed)
     heads = student.heads
