@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import stressorkit
 from stressorkit.formats.corpora.reader import read_corpus
@@ -11,14 +10,6 @@ from stressorkit.stats.span_scores import evaluate_mentions
 
 PHRASE = "on the teal list"
 MARKUP = "</script><script>document.title='run'</script><img src=x onerror=\"document.title='run'\">"
-
-
-@pytest.fixture
-def browser(needs):
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=needs("chromium", "chromium-browser", "google-chrome"))
-        yield chromium.new_context()
-        chromium.close()
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def fitted(open_source, simulated):
     blocks = fit_blocks([*BLOCKS[:-1], *study.tables], records, rows, study)
     facts = Facts.of(records, rows, [], by_age_band=True)
     bayes = NaiveBayes.fit(facts, facts.flags(records, rows), facts.strata(records, rows), rows.day % 2 == 0, True)
-    assert len(blocks) == 10
+    assert len(blocks) == 11
     return records, rows, [*(block.transform for block in blocks.values()), bayes.score]
 
 

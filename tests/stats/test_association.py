@@ -3,13 +3,16 @@
 import math
 
 import numpy as np
+import patsy
 import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 from stressorkit.schema import bundled_schema
 from stressorkit.stats.association import ALL_STRATA, CELLS, analyse
-from stressorkit.stats.units import OUTCOME, Design, Units, covariate, exposure
+from stressorkit.formats.patients import covariate
+from stressorkit.stats.design import Design
+from stressorkit.stats.units import OUTCOME, Units, exposure
 
 STRESSOR_TYPES = bundled_schema().types_of("stressor")
 Z = 1.959963984540054
@@ -20,7 +23,7 @@ def random_units(seed, size=150):
     outcome = rng.random(size) < 0.4
     rates = dict(zip(STRESSOR_TYPES, np.linspace(0, 1, 14) ** 2 * 0.5, strict=True))
     flags = {exposure(name): rng.random(size) < rate * (1 + outcome * rng.random() / 2) for name, rate in rates.items()}
-    columns = {OUTCOME: outcome, "text": rng.normal(8, 1, size), covariate("site"): rng.choice(["a", "b", "c"], size)}
+    columns = {OUTCOME: outcome, "text": rng.lognormal(8, 1, size), covariate("site"): rng.choice(["a", "b", "c"], size)}
     return Units("patient", STRESSOR_TYPES, pl.DataFrame(flags | columns), ["text"])
 
 
@@ -57,8 +60,12 @@ def test_crude_statistics(seed):
 def test_adjusted_odds_ratio(seed):
     units = random_units(seed)
     table, site = units.table, units.table[covariate("site")]
-    row = analyse(units, Design(adjust=["site"])).table.row(-1, named=True)
-    design = np.column_stack([table[exposure("Other")], table["text"], site == "b", site == "c", np.ones(len(table))])
+    result = analyse(units, Design(adjust=["site"]))
+    row = result.table.row(-1, named=True)
+    amount = np.log1p(table["text"].to_numpy())
+    knots = np.quantile(amount, np.linspace(0, 1, result.spline_degrees + 1))
+    spline = patsy.cr(amount, knots=knots[1:-1], lower_bound=knots[0], upper_bound=knots[-1])  # spans the intercept
+    design = np.column_stack([table[exposure("Other")], site == "b", site == "c", spline])
     fit = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-10).fit(
         design, table[OUTCOME]
     )
@@ -66,11 +73,12 @@ def test_adjusted_odds_ratio(seed):
     error = np.sqrt(np.linalg.inv(design.T * risk * (1 - risk) @ design)[0, 0])
     ours = [row[f"adjusted_{name}"] for name in ("ci_low", "odds_ratio", "ci_high")]
     assert ours == pytest.approx(np.exp(fit.coef_[0, 0] + np.array([-Z, 0, Z]) * error), rel=1e-4)
+    assert row["adjusted_p"] == pytest.approx(math.erfc(abs(fit.coef_[0, 0]) / error / 2**0.5), rel=1e-3)
 
 
 def test_separation_gives_no_adjusted_ratio():
     units = random_units(0)
-    units.table = units.table.with_columns(text=pl.col("text") + 50 * pl.col(OUTCOME))
+    units.table = units.table.with_columns(text=pl.col("text") * (1 + 1e9 * pl.col(OUTCOME)))
     assert analyse(units, Design()).table["adjusted_odds_ratio"].is_null().all()
 
 

@@ -96,7 +96,7 @@ def test_a_window_asks_about_order(write):
 
 
 def test_a_table_of_patients_gives_strata_and_covariates(sample_run, write):
-    rows = "".join(f"p{number:03};{'FM'[number % 2]};{20 + number % 50},5\n" for number in range(1, 201))
+    rows = "".join(f"p{number:03};{'FM'[number % 2]};{20 + number % 50},5\n" for number in range(1, 224))
     result = stressorkit.associate(sample_run, patients=write("p.csv", f"MRN;Sex;Age\n{rows}"), by="sex", adjust="age")
     assert [name for name, _ in result.blocks()] == ["(all strata)", "F", "M"]
     assert result.numeric_covariates == ["age"]
@@ -125,7 +125,7 @@ def test_what_cannot_be_analysed_gets_a_message(write, notes, options, message):
 def test_outputs(cli, sample_run, tmp_path, suffix, sign):
     result = cli("associate", sample_run, "--suppress", "11", "-o", tmp_path / f"out.{suffix}")
     assert sign in (tmp_path / f"out.{suffix}").read_bytes()
-    assert "200 patients" in result.err
+    assert "223 patients" in result.err
     assert "Hidden, as a count under 11" in result.err
 
 

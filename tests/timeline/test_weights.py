@@ -1,0 +1,33 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from stressorkit.timeline.logistic import INTERCEPT, Logistic, bundled_weights, either, lowers
+from stressorkit.training.chart_weights import fit_bundled_weights, fit_logistic
+
+
+@pytest.fixture
+def rows():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, 300))
+    return pl.DataFrame({"a": a, "b": b, "is_true": rng.logistic(size=300) < a + b - 1})
+
+
+def test_fitting_agrees_with_scikit_learn(rows):
+    model = Logistic("m", {**INTERCEPT, "a": either(pl.col("a")), "b": either(pl.col("b"))})
+    theirs = LogisticRegression(C=1, tol=1e-8).fit(rows["a", "b"].to_numpy(), rows["is_true"])
+    ours = rows.select(model.probability({"m": fit_logistic(model, rows)})).to_series()
+    assert ours.to_numpy() == pytest.approx(theirs.predict_proba(rows["a", "b"].to_numpy())[:, 1], abs=1e-3)
+
+
+def test_a_weight_keeps_its_direction(rows):
+    assert fit_logistic(Logistic("m", {**INTERCEPT, "a": lowers(pl.col("a"))}), rows)["a"] == 0
+
+
+def test_the_bundled_weights_are_current():
+    """Processors round int8 products differently, which moves a few mentions and so the weights."""
+    for reading, models in fit_bundled_weights().items():
+        for name, weights in models.items():
+            stored = bundled_weights()[reading][name]
+            assert stored == pytest.approx(weights, abs=0.4), "Run: python -m stressorkit.training.chart_weights"
