@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, details, risk, scale, speed
+from benchmarks import accuracy, charts, details, risk, scale, speed
 from benchmarks.measure import texts_of
 from stressorkit.resources import CORPORA
 
-PARTS = ("accuracy", "ablation", "speed", "decoder", "export", "scale", "retraining", "risk")
+PARTS = ("accuracy", "charts", "ablation", "speed", "decoder", "export", "scale", "cohort", "retraining", "risk")
 
 
 def main(
@@ -19,7 +19,6 @@ def main(
     psychiatric: Annotated[Path | None, typer.Option(help="Psychiatric notes.")] = None,
     typed: Annotated[Path | None, typer.Option(help="Typed, templated notes.")] = None,
     labelled: Annotated[list[Path] | None, typer.Option(help="Labelled notes as JSON Lines; repeatable.")] = None,
-    screens: Annotated[Path | None, typer.Option(help="Notes as JSON Lines, with their screens' answers.")] = None,
     negex: Annotated[Path | None, typer.Option(help="The NegEx test kit's table.")] = None,
     ncbi: Annotated[Path | None, typer.Option(help="A folder with NCBI Disease's train, devel and test.tsv.")] = None,
     vocabulary: Annotated[Path | None, typer.Option(help="A table of cui and term.")] = None,
@@ -40,14 +39,14 @@ def main(
             accuracy.on_cases("cases")
             accuracy.on_cases("typed-cases")
             details.on_details([*accuracy.held_out("typed-notes"), *accuracy.held_out("typed-cases")])
-            if screens:
-                details.on_screens(screens)
             accuracy.under_changes()
             accuracy.of_scores()
             if negex:
                 accuracy.on_negex(negex)
             if ncbi:
                 accuracy.on_ncbi(ncbi, folder)
+        if "charts" in parts:
+            charts.accuracy(folder)
         if "ablation" in parts:
             accuracy.ablation(labelled or CORPORA / "held-out", CORPORA / "training")
         if "speed" in parts:
@@ -64,6 +63,8 @@ def main(
             export.against_standard_export(folder, size)
         if "scale" in parts:
             scale.annotation(texts, folder, size, spark)
+        if "cohort" in parts:
+            charts.cost(folder, size)
         if "retraining" in parts:
             scale.retraining(folder)
         if "risk" in parts:

@@ -38,7 +38,6 @@ def annotation(texts, folder, size, with_spark):
         if with_spark:
             spark = annotate(whole, "run-spark", "--spark", "local[2]")
             yield "The same, `--spark local[2]`", f"{spark}; {spark.seconds / two.seconds:.2f} times as long"
-        yield "`associate` on that run", cost_of(*COMMAND, "associate", folder / "run-1")
 
         long = write_notes(folder / "full.jsonl", varied_notes(mixed, count // 10, 40))
         one, two = (annotate(long, f"run-full-{n}", "--workers", n) for n in (1, 2))

@@ -19,6 +19,7 @@ from benchmarks import __main__ as benchmarks
 from stressorkit import annotator, schema
 from stressorkit.formats import phrases
 from stressorkit.resources import CORPORA
+from stressorkit.timeline import coded, topics
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -48,6 +49,8 @@ WATCH = NetworkWatch()
 def workplace(tmp_path, monkeypatch, write, sample, calibration_notes, small_bundled_corpus):
     """A folder with the files that the examples name."""
     shutil.copytree(sample, tmp_path / "corpora/sample")
+    shutil.copytree(CORPORA / "sample-tables", tmp_path / "corpora/sample-tables")
+    write("codes.csv", "patient_id,code\np201,T39.1X2A\np002,Z59.00\n")
     shutil.copy(CORPORA / "training/starter-dictated-1.txt", tmp_path / "training.txt")
     notes = pl.read_ndjson(sample / "clinic-1.jsonl").with_columns(
         note_id=pl.int_range(pl.len()), age=40, sex=pl.lit("F")
@@ -55,7 +58,7 @@ def workplace(tmp_path, monkeypatch, write, sample, calibration_notes, small_bun
     notes.write_csv(tmp_path / "export.csv")
     write(
         "patients.csv",
-        "patient_id,age,sex\n" + "".join(f"p{n:03},{20 + n % 47},{'FM'[n % 2]}\n" for n in range(1, 201)),
+        "patient_id,age,sex\n" + "".join(f"p{n:03},{20 + n % 47},{'FM'[n % 2]}\n" for n in range(1, 224)),
     )
     for name in ("page-corpus.jsonl", "second-reviewer.jsonl"):
         write(name, "\n".join(json.dumps(asdict(note)) for note in calibration_notes[:3]))
@@ -89,7 +92,7 @@ def test_python_examples(page, workplace):
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-@pytest.mark.parametrize("module", [annotator, phrases, schema])
+@pytest.mark.parametrize("module", [annotator, coded, phrases, schema, topics])
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)
@@ -129,5 +132,6 @@ def test_the_mimic_recipe(write, tmp_path, monkeypatch):
 
 
 def test_the_benchmarks_run(small_bundled_corpus, capsys):
-    benchmarks.main(["accuracy", "decoder"], size=0.2)
-    assert "| Labels that differ | 0 |" in capsys.readouterr().out
+    benchmarks.main(["accuracy", "charts", "decoder"], size=0.2)
+    printed = capsys.readouterr().out
+    assert "| Labels that differ | 0 |" in printed and "| `attempt`, PPV | " in printed

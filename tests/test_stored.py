@@ -43,6 +43,9 @@ def test_a_model_with_an_encoder_takes_a_fifteenth_type(write):
 def test_a_run_opens(tmp_path):
     with pytest.raises(stressorkit.InputError, match="read no screens"):
         stressorkit.export(STORED / "run", tmp_path / "screens.csv", to="screens")
+    phenotypes = stressorkit.phenotype(STORED / "run")
+    assert "yes" in phenotypes.table["ideation"] and phenotypes.table["methods"].is_null().all()
+    assert "no details" in phenotypes.remarks[0]
     assert len(stressorkit.associate(STORED / "run").table) == 14
     assert len(pl.read_csv(*stressorkit.export(STORED / "run", tmp_path / "patients.csv", to="patients"))) > 1
 

@@ -63,6 +63,7 @@ def test_nothing_after_a_rows_day_changes_its_features(fitted, index, seed):
         patients=records.patients.with_columns(death=pl.lit(row.day[0] + 1)),
         events=disturbed(records.events),
         concepts=disturbed(records.concepts),
+        answers=disturbed(records.answers),
         texts=records.texts.with_columns(text=later_text),
         tables={name: table.filter(pl.col("from_day") <= row.day[0]) for name, table in records.tables.items()},
     )

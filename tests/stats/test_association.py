@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from stressorkit.formats.patients import covariate
 from stressorkit.schema import bundled_schema
 from stressorkit.stats.association import ALL_STRATA, CELLS, analyse
-from stressorkit.formats.patients import covariate
 from stressorkit.stats.design import Design
 from stressorkit.stats.units import OUTCOME, Units, exposure
 
@@ -23,7 +23,11 @@ def random_units(seed, size=150):
     outcome = rng.random(size) < 0.4
     rates = dict(zip(STRESSOR_TYPES, np.linspace(0, 1, 14) ** 2 * 0.5, strict=True))
     flags = {exposure(name): rng.random(size) < rate * (1 + outcome * rng.random() / 2) for name, rate in rates.items()}
-    columns = {OUTCOME: outcome, "text": rng.lognormal(8, 1, size), covariate("site"): rng.choice(["a", "b", "c"], size)}
+    columns = {
+        OUTCOME: outcome,
+        "text": rng.lognormal(8, 1, size),
+        covariate("site"): rng.choice(["a", "b", "c"], size),
+    }
     return Units("patient", STRESSOR_TYPES, pl.DataFrame(flags | columns), ["text"])
 
 

@@ -19,7 +19,9 @@ def charts_of(default):
         for patient, notes in notes_of_patient.items():
             weeks = (datetime.date(2020, 1, 6) + datetime.timedelta(weeks=week) for week in itertools.count())
             for note in notes:
-                day, text = (datetime.date.fromisoformat(note[0]), note[1]) if isinstance(note, tuple) else (next(weeks), note)
+                day, text = (
+                    (datetime.date.fromisoformat(note[0]), note[1]) if isinstance(note, tuple) else (next(weeks), note)
+                )
                 rows.append((str(len(rows)), patient, day, text))
         table = pl.DataFrame(rows, NOTE_COLUMNS, orient="row")
         found = AnnotatedNotes(note_rows(table), *default.annotate_notes(table))

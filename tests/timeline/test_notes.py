@@ -12,7 +12,10 @@ from stressorkit.timeline.notes import note_table
         ("Endorses passive suicidal ideation, no plan.", {"ideation": "yes", "level": "passive"}),
         ("C-SSRS: Q1 yes, Q2 yes, Q3 yes, Q4 no, Q5 no.", {"ideation": "yes", "level": "plan", "cssrs": 3}),
         ("C-SSRS: Q1 no, Q2 no.", {"ideation": "no", "cssrs": 0}),
-        ("PHQ-9\t1/2/2019\t1/6/2020\nBetter off dead\t2\t0\nTotal\t21\t6", {"ideation": "no", "phq9": 6, "phq9_item9": 0}),
+        (
+            "PHQ-9\t1/2/2019\t1/6/2020\nBetter off dead\t2\t0\nTotal\t21\t6",
+            {"ideation": "no", "phq9": 6, "phq9_item9": 0},
+        ),
         ("Suicide attempt by overdose two weeks ago.", {"new_attempt": "yes"}),
         ("Suicide attempt by overdose three months ago.", {"new_attempt": "no"}),
         ("He is homeless. Denies any abuse.", {"Homeless": "yes", "Abuse": "no", "War": "unstated"}),

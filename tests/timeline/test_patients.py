@@ -71,7 +71,10 @@ def test_templates_count_once_together(charts_of):
             ],
             (3, "2022-03-09", "hanging"),
         ),
-        ([("2020-01-01", "She tried to drown herself in 1998. She attempted suicide by overdose in 2010.")], (2, "2010", "drowning;poisoning")),
+        (
+            [("2020-01-01", "She tried to drown herself in 1998. She attempted suicide by overdose in 2010.")],
+            (2, "2010", "drowning;poisoning"),
+        ),
         ([("2020-01-01", "History of suicide attempt."), ("2021-01-01", "Prior suicide attempt.")], (1, None, None)),
         ([("2020-01-01", "This is her third suicide attempt.")], (3, "2020-01", None)),
     ],

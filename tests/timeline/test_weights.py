@@ -1,9 +1,12 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from stressorkit.timeline.logistic import INTERCEPT, Logistic, bundled_weights, either, lowers
+from stressorkit.timeline.running import OF_CHART, running_max, running_sum
 from stressorkit.training.chart_weights import fit_bundled_weights, fit_logistic
 
 
@@ -31,3 +34,13 @@ def test_the_bundled_weights_are_current():
         for name, weights in models.items():
             stored = bundled_weights()[reading][name]
             assert stored == pytest.approx(weights, abs=0.4), "Run: python -m stressorkit.training.chart_weights"
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2), st.none() | st.integers(-9, 9)), min_size=1))
+def test_running_figures_agree_with_windows(rows):
+    table = pl.DataFrame(rows, dict.fromkeys([*OF_CHART, "value"], pl.Int64), orient="row").sort(OF_CHART)
+    value = pl.col("value")
+    ours = table.select(sum=running_sum(value), max=running_max(value))
+    assert ours.equals(
+        table.select(sum=value.fill_null(0).cum_sum().over(OF_CHART), max=value.cum_max().forward_fill().over(OF_CHART))
+    )

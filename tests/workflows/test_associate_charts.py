@@ -22,7 +22,11 @@ def cohort(tmp_path_factory):
     for patient in range(2500):
         count = int(np.exp(rng.uniform(0, 2.8)))
         chance_in_notes = 1 - 0.88**count
-        has = {"Homeless": rng.random() < 0.3, "Financial": rng.random() < chance_in_notes, "Emotional": rng.random() < 0.3}
+        has = {
+            "Homeless": rng.random() < 0.3,
+            "Financial": rng.random() < chance_in_notes,
+            "Emotional": rng.random() < 0.3,
+        }
         odds = 0.5 * chance_in_notes / (1 - chance_in_notes) * 3 ** has["Homeless"]
         stories = [STRESSORS[name] for name in has if has[name]]
         stories += ["He attempted suicide by overdose in 2015."] * (rng.random() < odds / (1 + odds))
@@ -87,7 +91,10 @@ def test_a_sites_own_outcome(sample_run, write, tmp_path):
 
 
 def test_the_methods_name_all_that_changed_the_result(sample, write, tmp_path):
-    options = {"terms": write("terms.csv", "term,type\nwildfire,Disaster\n"), "ignore": write("ignore.txt", "Denies SI.")}
+    options = {
+        "terms": write("terms.csv", "term,type\nwildfire,Disaster\n"),
+        "ignore": write("ignore.txt", "Denies SI."),
+    }
     stressorkit.annotate(sample, tmp_path / "run", fast=True, **options)
     stressorkit.associate(tmp_path / "run", tmp_path / "report.html", temporality="current")
     methods = (tmp_path / "report.html").read_text().partition("<h2>Methods")[2]

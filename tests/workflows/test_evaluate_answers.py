@@ -58,7 +58,16 @@ def test_our_own_table_agrees_with_its_run(sample_run, tmp_path, unit, suffix):
 
 def test_strata_add_up(cli, sample, sample_run):
     tables = sample.with_name("sample-tables")
-    result = cli("evaluate", tables / "answers.csv", "--predictions", sample_run, "--patients", tables / "patients.csv", "--by", "sex")
+    result = cli(
+        "evaluate",
+        tables / "answers.csv",
+        "--predictions",
+        sample_run,
+        "--patients",
+        tables / "patients.csv",
+        "--by",
+        "sex",
+    )
     counts = {row["stratum"]: row["true_positive"] for row in result.rows() if row["answer"] == "attempt"}
     assert counts["(all)"] == counts["F"] + counts["M"] > 0
 

@@ -59,7 +59,11 @@ def test_births_and_codes(run, write):
     result = stressorkit.phenotype(run, patients=births, codes=codes)
     assert result.table["last_attempt"].to_list() == ["2000", None]
     compared = {answer: tuple(counts) for answer, *counts in result.codes.rows()}
-    assert [compared[name] for name in ("attempt", "ideation", "Homeless")] == [(1, 1, 0, 0), (1, 0, 0, 1), (0, 0, 1, 1)]
+    assert [compared[name] for name in ("attempt", "ideation", "Homeless")] == [
+        (1, 1, 0, 0),
+        (1, 0, 0, 1),
+        (0, 0, 1, 1),
+    ]
 
 
 @pytest.mark.parametrize("unit", ["patient", "note", "month"])
@@ -88,7 +92,10 @@ def test_notes_without_ids_or_dates_get_what_needs_neither(cli, write):
 @pytest.mark.parametrize("output", ["out.csv", "out.xlsx", "out.html"])
 @pytest.mark.parametrize("text", ["text\n", "text\nWell.\n"])
 def test_nothing_to_find(cli, write, tmp_path, text, output):
-    assert cli("phenotype", write("a.csv", text), "--fast", "-o", tmp_path / output, "--evidence", tmp_path / "e.csv").code == 0
+    assert (
+        cli("phenotype", write("a.csv", text), "--fast", "-o", tmp_path / output, "--evidence", tmp_path / "e.csv").code
+        == 0
+    )
     assert (tmp_path / "e.csv").read_text().count("\n") == 1
 
 

@@ -27,6 +27,7 @@ _STATED_GENDER = re.compile(
     r"\b(?:(?P<male>male|man|boy|gentleman|father of)|(?P<female>female|woman|girl|lady|mother of))\b)"
     r"|(?:\b\d{1,3} ?(?:[yY]\.?/?[oO]\.? ?)?|\b(?i:sex|gender): *)(?:(?P<m>M)|(?P<f>F))\b(?![/.]\w)"
 )
+_VERB = int(Role.VERB)
 _INFORMANT = cue_kind("informant")
 
 
@@ -106,9 +107,13 @@ class People:
         self, tokens: Tokens, layout: Layout, sentences: Sentences, sections: Sections, people: Layer, cues: Layer
     ) -> None:
         self._tokens = tokens
-        self._layout = layout
-        self._sentences = sentences
-        self._sections = sections
+        # Views give plain integers, which are faster to read one at a time than NumPy's.
+        self._gaps = layout.gaps.data
+        self._marks = layout.marks.data
+        self._roles = layout.roles.data
+        self._bounds = sentences.bounds.data
+        self._section_of = sections.of_token.data
+        self._kinds = people.kinds.data
         self._people = people
         self._cues = cues
         self._firsts = people.firsts.data
@@ -132,25 +137,25 @@ class People:
         )
 
     def _track(self, sentence: int) -> list[Reference]:
-        bounds = self._sentences.bounds
+        bounds = self._bounds
         earliest = sentence
-        while earliest > sentence - _SENTENCES_BACK and not self._opens_paragraph(int(bounds[earliest])):
+        while earliest > sentence - _SENTENCES_BACK and not self._opens_paragraph(bounds[earliest]):
             earliest -= 1
         if not self._persons(bounds[earliest], bounds[sentence + 1]):
             return []
         scene = _Scene(self._patient_gender(int(self._tokens.notes[bounds[sentence]])))
         for number in range(earliest, sentence + 1):
-            references = self._read(scene, int(bounds[number]), int(bounds[number + 1]))
+            references = self._read(scene, bounds[number], bounds[number + 1])
         return references
 
     def _opens_paragraph(self, token: int) -> bool:
-        sections = self._sections.of_token
-        return self._layout.gaps[token] >= Gap.BLANK_LINE or sections[token] != sections[token - 1]
+        sections = self._section_of
+        return self._gaps[token] >= Gap.BLANK_LINE or sections[token] != sections[token - 1]
 
     def _persons(self, first: int, stop: int) -> list[tuple[int, _Person]]:
         begin = bisect.bisect_left(self._firsts, first)
         tokens = self._firsts[begin : bisect.bisect_left(self._firsts, stop, begin)]
-        return [(token, _PERSON_OF_KIND[self._people.kinds[token]]) for token in tokens]
+        return [(token, _PERSON_OF_KIND[self._kinds[token]]) for token in tokens]
 
     def _read(self, scene: _Scene, first: int, stop: int) -> list[Reference]:
         """Resolve one sentence, and leave the scene as the next one finds it."""
@@ -164,7 +169,9 @@ class People:
             if _is_other(person):
                 references.append(Reference(token, Referent.OTHER, person.relation))
                 if not owns_next:
-                    scene.introduce(person, is_subject=is_subject, is_informant=self._cues.kinds[token] == _INFORMANT)
+                    scene.introduce(
+                        person, is_subject=is_subject, is_informant=int(self._cues.kinds[token]) == _INFORMANT
+                    )
             elif person.relation == "patient":
                 references.append(Reference(token, Referent.PATIENT))
                 if not owns_next:
@@ -190,20 +197,19 @@ class People:
         if pronoun.relation != "possessive" or pronoun.gender != "female":
             return pronoun.relation == "object"
         after = token + 1
-        return after == len(self._tokens) or bool(self._layout.marks[after] or self._layout.roles[after])
+        return after == len(self._tokens) or bool(self._marks[after] or self._roles[after])
 
     def _owns(self, person: _Person, end: int, next_person: int) -> bool:
         """Whether a word only says whose the next person is: "her older brother", "the patient's son"."""
-        has_clitic = self._layout.gaps[end] == Gap.JOINED and self._layout.marks[end] == Mark.NONE
+        has_clitic = self._gaps[end] == Gap.JOINED and self._marks[end] == Mark.NONE
         return (person.relation == "possessive" or has_clitic) and next_person - end <= 2 + has_clitic
 
     def _is_subject(self, first: int, token: int) -> bool:
         """A sentence's first person is its subject, unless a verb or a preposition comes just before."""
-        before = self._layout.roles[first:token]
-        if np.any(before & Role.VERB):
-            return bool(self._layout.marks[token - 1] == Mark.COMMA)
-        last_words = before[-2:]
-        return not np.any((last_words == Role.NEEDS_MORE) & (self._layout.marks[first:token][-2:] == Mark.NONE))
+        if any(role & _VERB for role in self._roles[first:token]):
+            return self._marks[token - 1] == Mark.COMMA
+        last_words = range(max(first, token - 2), token)
+        return not any(self._roles[at] == Role.NEEDS_MORE and self._marks[at] == Mark.NONE for at in last_words)
 
     def _patient_gender(self, note: int) -> str | None:
         if note not in self._genders:

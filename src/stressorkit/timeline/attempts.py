@@ -1,5 +1,6 @@
 """How many distinct attempts a chart supports, when the last one was, and by what methods."""
 
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,6 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 import polars as pl
-from dateutil.relativedelta import relativedelta
 
 from stressorkit.timeline.cues import methods_in
 from stressorkit.timeline.features import NEW_WITHIN_DAYS
@@ -18,6 +18,7 @@ _SLACK_BY_PRECISION = {len("2020"): timedelta(190), len("2020-01"): timedelta(20
 _SLACK_OF_AGE = timedelta(190)
 # Within this time of an attempt, a lone sentence that seems to tell of another is likelier to be stale or misdated.
 _AFTERMATH = timedelta(200)
+_YEAR = timedelta(365.25)
 _YOUNGEST = 5
 _MOST_ATTEMPTS = 30
 _SURE = 0.7  # the credibility that a statement needs to add an attempt or a method to those of surer ones
@@ -39,19 +40,7 @@ class Telling(NamedTuple):
     is_new: bool  # within 30 days before its note
     is_earlier: bool  # said to be a prior one
     is_history: bool  # in a history or a problem list
-    read_method: str | None  # the model's
-    named_methods: int | None  # by words in its sentence
-    own_methods: int | None  # by words in the mention itself
-
-    @property
-    def method(self) -> str | None:
-        """The model's reading where words bear it out, or else the one method that the words name."""
-        for named in map(methods_in, (self.own_methods, self.named_methods)):
-            if self.read_method in named:
-                return self.read_method
-            if len(named) == 1 and self.read_method:
-                return named[0]
-        return None
+    method: str | None
 
 
 @dataclass
@@ -85,10 +74,26 @@ def tellings_of(statements: pl.DataFrame) -> dict[int, list[Telling]]:
         is_new=pl.col("presence") >= LIKELY,
         is_earlier=pl.col("earlier cue"),
         is_history=pl.col("history cue") & pl.col("is_past"),
-        read_method="method",
+        method=_borne_out_methods(statements),
     )
     rows = columns.select("patient", *Telling._fields).iter_rows()
     return {patient: [Telling(*row[1:]) for row in own] for patient, own in itertools.groupby(rows, lambda row: row[0])}
+
+
+def _borne_out_methods(statements: pl.DataFrame) -> pl.Series:
+    """The model's reading where words bear it out, or else the one method that the mention or its sentence names."""
+
+    @functools.cache
+    def borne_out(read: str | None, of_mention: int | None, of_sentence: int | None) -> str | None:
+        for named in map(methods_in, (of_mention, of_sentence)):
+            if read in named:
+                return read
+            if read and len(named) == 1:
+                return named[0]
+        return None
+
+    rows = statements.select("method", "own_methods", "named_methods").iter_rows()
+    return pl.Series(list(itertools.starmap(borne_out, rows)), dtype=pl.String)
 
 
 def attempts_of(credible: Sequence[Telling], birth: date | None) -> Attempts:
@@ -98,7 +103,11 @@ def attempts_of(credible: Sequence[Telling], birth: date | None) -> Attempts:
     methods = list(dict.fromkeys(filter(None, (telling.method for telling in tellings))))
     ages = {telling.age for telling in tellings if telling.age and not telling.when}
     with_new = {telling.note for telling in tellings if telling.is_new}
-    stated = [_stated_number(telling, telling.note in with_new, dated) for telling in tellings]
+    stated = [
+        _stated_number(telling, telling.note in with_new, dated)
+        for telling in tellings
+        if telling.ordinal or telling.times
+    ]
     number = max(1, len(dated), len(ages), _number_by_methods(tellings), *stated)
     return Attempts(number, dated[-1].when if dated else None, methods, dated)
 
@@ -109,10 +118,10 @@ def _period(telling: Telling, birth: date | None) -> Attempt | None:
         slack = _SLACK_BY_PRECISION[len(telling.when)]
         return Attempt(telling.earliest - slack, telling.latest + slack, telling.when, [telling])
     if telling.age and telling.age >= _YOUNGEST and birth:
-        birthday = birth + relativedelta(years=telling.age)
+        birthday = birth + _YEAR * telling.age
         if telling.day is None or birthday <= telling.day:
-            likeliest = min(birthday + relativedelta(months=6), telling.day or date.max)
-            latest = birthday + relativedelta(years=1) + _SLACK_OF_AGE
+            likeliest = min(birthday + _YEAR / 2, telling.day or date.max)
+            latest = birthday + _YEAR + _SLACK_OF_AGE
             return Attempt(birthday - _SLACK_OF_AGE, latest, str(likeliest.year), [telling])
     if telling.is_new and telling.day:
         month = telling.day.isoformat()[: len("2020-01")]

@@ -8,6 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from stressorkit.timeline.attempts import Attempts, attempt_table, attempts_of, tellings_of
+from stressorkit.timeline.running import OF_CHART
 from stressorkit.timeline.timeline import Timeline
 from stressorkit.timeline.topics import ATTEMPT, FIREARM_ACCESS, SUICIDE_ANSWERS, UNSTATED, Kind, Topic
 from stressorkit.timeline.weighing import credible_affirmations, final_answers, score_of_silence
@@ -24,7 +25,7 @@ class Charts:
 
     @cached_property
     def answers(self) -> pl.DataFrame:
-        """patient, topic, answer, score and first, for the topics that a chart speaks of."""
+        """patient, topic, answer and score, for the topics that a chart speaks of."""
         return final_answers(self.timeline)
 
     @cached_property
@@ -65,7 +66,9 @@ class Charts:
         """The table of ``phenotype --unit patient``."""
         patients = self.patients
         asked = [topic for topic in self.timeline.topics if topic.is_answer]
-        of_topic = {topic.name: self._columns(topic) for topic in asked}
+        firsts = self.support.group_by(OF_CHART).agg(first=pl.col("date").min())
+        answers = self.answers.join(firsts, on=OF_CHART, how="left")
+        of_topic = {topic.name: self._columns(topic, answers.filter(topic=topic.name)) for topic in asked}
         precipitants = (
             self.precipitants.unique(["patient", "topic"])
             .sort("topic")
@@ -89,9 +92,8 @@ class Charts:
             how="horizontal",
         )
 
-    def _columns(self, topic: Topic) -> pl.DataFrame:
-        answers = self.answers.filter(topic=topic.name)
-        score = pl.col("score").cast(pl.Float64).fill_null(score_of_silence(self.timeline, topic))
+    def _columns(self, topic: Topic, answers: pl.DataFrame) -> pl.DataFrame:
+        score = pl.col("score").fill_null(score_of_silence(self.timeline, topic))
         return self.patients.join(answers, on="patient", how="left", maintain_order="left").select(
             pl.col("answer").fill_null(UNSTATED).cast(pl.String).alias(topic.name),
             score.round(_SCORE_PLACES).alias(f"{topic.name}_score"),

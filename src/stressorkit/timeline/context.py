@@ -4,11 +4,11 @@ import polars as pl
 
 from stressorkit.timeline.features import NEW_WITHIN_DAYS
 from stressorkit.timeline.logistic import LIKELY
+from stressorkit.timeline.running import OF_CHART, running_max
 from stressorkit.timeline.topics import IDEATION, Kind
 
 TEMPLATE_PATIENTS = 5  # a sentence that so many patients share is a template
 
-_OF_CHART = ("patient", "topic")
 _PERIOD_OF_LENGTH = {len("2020"): "1y", len("2020-01"): "1mo", len("2020-01-31"): "1d"}
 
 
@@ -21,7 +21,7 @@ def with_context(affirmations: pl.DataFrame, others: pl.DataFrame, *, alone: boo
         is_beside_attempt=(pl.col("kind") == Kind.ATTEMPT.value).any().over("note"),
         is_denied_by_screen=pl.col("note").is_in(_denied_by_screen(affirmations, others).implode()),
         agreeing=pl.col("wording").n_unique().over("note", "topic") - 1,
-        first_told=pl.col("date").first().over(*_OF_CHART, "phrase"),
+        first_told=pl.col("date").first().over(*OF_CHART, "phrase"),
         is_template=pl.col("is_screen") | (pl.lit(False) if alone else is_shared),
     )
     return _with_periods(_with_first_times(told))
@@ -37,7 +37,7 @@ def _denied_by_screen(affirmations: pl.DataFrame, others: pl.DataFrame) -> pl.Se
 
 def _with_first_times(affirmations: pl.DataFrame) -> pl.DataFrame:
     """When "overdosed yesterday" is copied forward, the act keeps the day that it had when it was first told."""
-    first = pl.col("when").first().over(*_OF_CHART, "phrase")
+    first = pl.col("when").first().over(*OF_CHART, "phrase")
     is_act = pl.col("kind").is_in([Kind.ATTEMPT.value, Kind.SELF_HARM.value])
     is_copy = pl.col("first_told") < pl.col("date")
     return affirmations.with_columns(when=pl.when(is_act & is_copy).then(first).otherwise("when"))
@@ -61,7 +61,16 @@ def with_earlier_reports(affirmations: pl.DataFrame) -> pl.DataFrame:
     is_told_as_news = pl.col("just_now cue") & ~pl.col("is_past") & pl.col("when").is_null()
     is_first_telling = pl.col("date") == pl.col("first_told")
     day_of_act = pl.when(is_dated_lately).then("earliest").when(is_told_as_news & is_first_telling).then("date")
-    return affirmations.with_columns(
-        first_known=pl.when(is_credible).then("date").cum_min().forward_fill().over(_OF_CHART),
-        last_reported=pl.when(is_credible).then(day_of_act).cum_max().forward_fill().over(_OF_CHART),
+    days = affirmations.select(
+        *OF_CHART, "note", told=pl.when(is_credible).then("date"), act=pl.when(is_credible).then(day_of_act)
     )
+    so_far = (
+        days.with_row_index("row")
+        .sort(*OF_CHART, "row")
+        .select(
+            "row",
+            first_known=(-running_max(-pl.col("told").cast(pl.Int32))).cast(pl.Date),
+            last_reported=running_max(pl.col("act")).cast(pl.Date),
+        )
+    )
+    return affirmations.with_columns(so_far.sort("row").drop("row"))

@@ -46,11 +46,11 @@ class Statements(NamedTuple):
 def statements_of(part: AnnotatedNotes, topics: Sequence[Topic]) -> Statements:
     """``part.notes`` has a number for each ``note``. No text is kept, so that millions of notes fit in memory."""
     numbers = part.notes.select("note_id", "note")
-    mentions = _completed(part.mentions).filter(pl.col("category") != CONCEPT).join(numbers, on="note_id")
+    mentions = _completed(part.mentions.drop("patient_id", "date", "end", "cui", "cue"))
+    mentions = mentions.filter(pl.col("category") != CONCEPT).join(numbers, on="note_id").drop("note_id")
     mentions = mentions.sort("note", "start").with_columns(wording=pl.col("sentence").hash())
-    sentences = mentions.group_by("note", "wording").agg(
-        mentions=pl.len(), characters=pl.col("sentence").first().str.len_chars()
-    )
+    lengths = mentions.select("note", "wording", characters=pl.col("sentence").str.len_chars())
+    sentences = lengths.group_by("note", "wording").agg(pl.col("characters").first(), mentions=pl.len())
     spoken = _with_topics(_with_surroundings(mentions), topics)
     screens = part.screens.join(numbers, on="note_id", maintain_order="left")
     affirming_screens, denying_screens = screen_statements(screens, spoken.schema["topic"])
@@ -124,13 +124,16 @@ def _with_topics(mentions: pl.DataFrame, topics: Sequence[Topic]) -> pl.DataFram
 
 def _affirmations(affirming: pl.DataFrame) -> pl.DataFrame:
     # A template stays one template whatever dates and numbers it is filled in with.
-    gist = pl.col("sentence").str.to_lowercase().str.replace_all(r"[^a-z]+", "").hash()
+    gist = pl.col("sentence").str.replace_all(r"[0-9\s]{2,}|[0-9\t\n]", " ").hash()
     # Copied text gets other headings and ends, so a mention is known again by the words around it.
-    halves = pl.col("sentence").str.split(pl.col("text")).list
+    halves = pl.when(_IS_SUICIDE).then("sentence").str.split(pl.col("text")).list
     phrase = pl.concat_str(
         halves.first().str.tail(_PHRASE), "text", halves.get(1, null_on_oob=True).str.head(_PHRASE), ignore_nulls=True
     )
-    ordinal = pl.col("context").str.extract(_ORDINAL).str.to_lowercase().replace_strict(_ORDINALS, default=None)
+    of_attempt = pl.when(pl.col("topic") == ATTEMPT)
+    ordinal = (
+        of_attempt.then("sentence").str.extract(_ORDINAL).str.to_lowercase().replace_strict(_ORDINALS, default=None)
+    )
     return affirming.select(
         "note",
         "topic",
@@ -144,10 +147,10 @@ def _affirmations(affirming: pl.DataFrame) -> pl.DataFrame:
         "follows_story",
         *(_has_cue(name).alias(f"{name} cue") for name in cue_patterns()),
         gist=gist,
-        phrase=phrase.hash(),
+        phrase=pl.when(_IS_SUICIDE).then(phrase.hash()).otherwise("wording"),
         ordinal=ordinal.cast(pl.UInt8),
-        named_methods=methods_named(pl.col("context")),
-        own_methods=methods_named(pl.when(_IS_SUICIDE).then("text")),
+        named_methods=methods_named(of_attempt.then("sentence")),
+        own_methods=methods_named(of_attempt.then("text")),
         is_past=pl.col("temporality").eq_missing(PAST),
         is_screen=pl.lit(False),
     )

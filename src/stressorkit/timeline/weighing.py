@@ -4,11 +4,12 @@ import polars as pl
 
 from stressorkit.timeline.features import CHART, SILENCE
 from stressorkit.timeline.logistic import LIKELY
+from stressorkit.timeline.running import OF_CHART, OPENS_GROUP, running_max, running_sum
 from stressorkit.timeline.timeline import Timeline, by_kind
 from stressorkit.timeline.topics import FIREARM_ACCESS, NO, UNSTATED, YES, Topic
 
 ANSWERS = pl.Enum([YES, NO, UNSTATED])
-_OF_CHART = ("patient", "topic")
+_MILLIONTHS = 1_000_000
 
 
 def evidence_so_far(timeline: Timeline) -> pl.DataFrame:
@@ -17,29 +18,29 @@ def evidence_so_far(timeline: Timeline) -> pl.DataFrame:
     ``best`` is the credibility of the best statement, ``support`` sums the others, and ``doubts`` counts the sentences
     that do not affirm it. A repeated sentence counts once, as do a note's statements together, and all templates.
     """
-    is_first_note = pl.col("note") == pl.col("note").first().over(*_OF_CHART, "gist")
     credibility = pl.col("credibility")
+    statements = timeline.affirmations.select(*OF_CHART, "note", "gist", "credibility", "is_template")
+    firsts = statements.unique([*OF_CHART, "gist"], keep="first").select("note", "topic", "gist")
     affirming = (
-        timeline.affirmations.filter(is_first_note)
-        .group_by(*_OF_CHART, "note")
-        .agg(best=credibility.max(), own=(credibility * ~pl.col("is_template")).max())
+        statements.join(firsts, on=["note", "topic", "gist"], how="semi")
+        .with_columns(own=credibility * ~pl.col("is_template"))
+        .group_by(*OF_CHART, "note")
+        .agg(best=credibility.max(), own=pl.col("own").max())
     )
     doubting = (
-        timeline.others.group_by(*_OF_CHART, "wording")
+        timeline.others.group_by(*OF_CHART, "wording")
         .agg(pl.col("note").min(), pl.col("denies").any())
-        .group_by(*_OF_CHART, "note")
+        .group_by(*OF_CHART, "note")
         .agg(doubts=pl.len(), is_denied=pl.col("denies").any())
     )
-    steps = affirming.join(doubting, on=[*_OF_CHART, "note"], how="full", coalesce=True).sort(*_OF_CHART, "note")
-    best = pl.col("best").fill_null(0)
-    own = pl.col("own").fill_null(0)
+    steps = affirming.join(doubting, on=[*OF_CHART, "note"], how="full", coalesce=True).sort(*OF_CHART, "note")
     # Squaring lets confident statements add up, while any number of weak ones amounts to little.
-    total = (own**2).cum_sum() + (best**2 - own**2).cum_max()
+    best, own = ((pl.col(name).fill_null(0) ** 2 * _MILLIONTHS).cast(pl.Int64) for name in ("best", "own"))
     so_far = steps.with_columns(
-        best=best.cum_max().over(_OF_CHART),
-        support=(total - best.cum_max() ** 2).clip(0).over(_OF_CHART),
-        doubts=pl.col("doubts").fill_null(0).cum_sum().over(_OF_CHART),
-        is_denied=pl.col("is_denied").fill_null(False).cum_max().over(_OF_CHART),
+        best=(running_max(best) / _MILLIONTHS).sqrt(),
+        support=(running_sum(own) + running_max(best - own) - running_max(best)).clip(0) / _MILLIONTHS,
+        doubts=running_sum(pl.col("doubts")),
+        is_denied=running_sum(pl.col("is_denied")) > 0,
     )
     kinds = {topic.name: topic.kind.value for topic in timeline.topics}
     return so_far.drop("own").with_columns(
@@ -52,8 +53,8 @@ def answers_so_far(timeline: Timeline) -> pl.DataFrame:
     weights = timeline.weights
     score = pl.when(pl.col("best") > 0).then(by_kind(CHART, weights)).otherwise(SILENCE.probability(weights))
     answer = pl.when(pl.col("score") >= LIKELY).then(pl.lit(YES)).when("is_denied").then(pl.lit(NO))
-    weighed = evidence_so_far(timeline).with_columns(score=score)
-    lasting = weighed.select(*_OF_CHART, "note", "score", answer=answer.otherwise(pl.lit(UNSTATED)).cast(ANSWERS))
+    weighed = evidence_so_far(timeline).with_columns(score=score.cast(pl.Float64))
+    lasting = weighed.select(*OF_CHART, "note", "score", answer=answer.otherwise(pl.lit(UNSTATED)).cast(ANSWERS))
     return pl.concat([lasting.filter(pl.col("topic") != FIREARM_ACCESS), _firearm_answers(timeline)])
 
 
@@ -62,27 +63,25 @@ def _firearm_answers(timeline: Timeline) -> pl.DataFrame:
     of_topic = pl.col("topic") == FIREARM_ACCESS
     affirming = timeline.affirmations.filter(of_topic, pl.col("credibility") >= LIKELY)
     denying = timeline.others.filter(of_topic, "denies")
-    keys = (*_OF_CHART, "note", "start")
+    keys = (*OF_CHART, "note", "start")
     statements = pl.concat(
         [
-            affirming.select(*keys, score="credibility", answer=pl.lit(YES, ANSWERS)),
-            denying.select(*keys, score=pl.lit(0, pl.Float32), answer=pl.lit(NO, ANSWERS)),
+            affirming.select(*keys, score=pl.col("credibility").cast(pl.Float64), answer=pl.lit(YES, ANSWERS)),
+            denying.select(*keys, score=pl.lit(0.0), answer=pl.lit(NO, ANSWERS)),
         ]
     )
     return statements.sort("note", "start").unique("note", keep="last", maintain_order=True).drop("start")
 
 
 def final_answers(timeline: Timeline) -> pl.DataFrame:
-    """The answer, the score, and the ``first`` day, of each patient and topic that the chart says anything about."""
-    answers = answers_so_far(timeline).unique(_OF_CHART, keep="last").drop("note")
-    firsts = credible_affirmations(timeline, answers).group_by(_OF_CHART).agg(first=pl.col("date").min())
-    return answers.join(firsts, on=_OF_CHART, how="left")
+    """The answer and score of each patient and topic that the chart says anything about."""
+    return answers_so_far(timeline).filter(OPENS_GROUP.shift(-1, fill_value=True)).drop("note")
 
 
 def credible_affirmations(timeline: Timeline, answers: pl.DataFrame) -> pl.DataFrame:
     """The statements behind each yes: those that are likely true, or else the best."""
-    affirmed = timeline.affirmations.join(answers.filter(answer=YES), on=_OF_CHART, how="semi", maintain_order="left")
-    return affirmed.filter(pl.col("credibility") >= pl.col("credibility").max().over(_OF_CHART).clip(0, LIKELY))
+    affirmed = timeline.affirmations.join(answers.filter(answer=YES), on=OF_CHART, how="semi", maintain_order="left")
+    return affirmed.filter(pl.col("credibility") >= pl.col("credibility").max().over(OF_CHART).clip(0, LIKELY))
 
 
 def score_of_silence(timeline: Timeline, topic: Topic) -> float:
