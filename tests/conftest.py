@@ -50,7 +50,7 @@ def training_notes():
 @pytest.fixture
 def small_bundled_corpus(monkeypatch, training_notes, calibration_notes):
     """Makes training on top of the bundled corpus take seconds."""
-    parts = {"training": training_notes[::25], "calibration": calibration_notes}
+    parts = {"training": training_notes[::25], "calibration": calibration_notes, "charts/fitting": []}
     monkeypatch.setattr(sources, "bundled_notes", lambda part="training": parts[part])
 
 

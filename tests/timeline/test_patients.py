@@ -40,9 +40,9 @@ def test_copies_count_once_and_independent_statements_add_up(answers):
     def score(*notes):
         return answers(*notes)["self_harm_score"]
 
-    once = score("Visit 0: cuts her arms.")
-    assert score(*(f"Visit {number}: cuts her arms." for number in range(50))) == once
-    assert score("Visit 0: cuts her arms.", "Long history of self-injury by burning.") > once
+    once = score("Visit 0: self-harm by cutting.")
+    assert score(*(f"Visit {number}: self-harm by cutting." for number in range(50))) == once
+    assert score("Visit 0: self-harm by cutting.", "Long history of self-injury by burning.") > once
 
 
 def test_templates_count_once_together(charts_of):

@@ -49,7 +49,7 @@ def folder(tmp_path_factory, training_notes, calibration_notes):
     folder = tmp_path_factory.mktemp("own")
     (folder / "corpus.txt").write_text(corpus_text())
     (folder / "unseen.txt").write_text(UNSEEN)
-    parts = {"training": training_notes[::25], "calibration": calibration_notes}
+    parts = {"training": training_notes[::25], "calibration": calibration_notes, "charts/fitting": []}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "bundled_notes", lambda part="training": parts[part])
         stressorkit.train(folder / "corpus.txt", folder / "model")

@@ -78,7 +78,7 @@ def test_a_workbook_explains_every_column_and_holds_no_formula(run, tmp_path, un
 def test_sql_reads_the_columns_by_their_names(run, tmp_path):
     table = stressorkit.phenotype(run, tmp_path / "out.parquet").table
     query = f"select {', '.join(table.columns)} from read_parquet(?) where attempt = 'yes'"
-    assert duckdb.execute(query, [str(tmp_path / "out.parquet")]).pl().equals(table.head(1))
+    assert duckdb.execute(query, [str(tmp_path / "out.parquet")]).fetchall() == table.head(1).rows()
 
 
 def test_notes_without_ids_or_dates_get_what_needs_neither(cli, write):

@@ -10,14 +10,12 @@ from typing import NamedTuple
 import polars as pl
 
 from stressorkit.timeline.cues import methods_in
-from stressorkit.timeline.features import NEW_WITHIN_DAYS
+from stressorkit.timeline.features import AFTERMATH_DAYS, NEW_WITHIN_DAYS
 from stressorkit.timeline.logistic import LIKELY
 
 # Two tellings of one attempt can differ by this much, since people round and misremember.
 _SLACK_BY_PRECISION = {len("2020"): timedelta(190), len("2020-01"): timedelta(20), len("2020-01-31"): timedelta(10)}
 _SLACK_OF_AGE = timedelta(190)
-# Within this time of an attempt, a lone sentence that seems to tell of another is likelier to be stale or misdated.
-_AFTERMATH = timedelta(200)
 _YEAR = timedelta(365.25)
 _YOUNGEST = 5
 _MOST_ATTEMPTS = 30
@@ -161,7 +159,7 @@ def _may_be_same(earlier: Attempt, later: Attempt) -> bool:
     timed = [one for one in later.tellings if one.when]
     if timed and all(one.is_history and one.earliest == one.latest and not one.method for one in timed):
         return True  # a problem list gives the day on which "history of" was entered
-    if later.earliest - earlier.latest > _AFTERMATH:
+    if later.earliest - earlier.latest > timedelta(AFTERMATH_DAYS):
         return False
     notes, later_notes = ({one.note for one in attempt.tellings if one.when} for attempt in (earlier, later))
     methods, later_methods = ({one.method for one in attempt.tellings} - {None} for attempt in (earlier, later))

@@ -4,7 +4,7 @@ import polars as pl
 
 from stressorkit.timeline.features import NEW_WITHIN_DAYS
 from stressorkit.timeline.logistic import LIKELY
-from stressorkit.timeline.running import OF_CHART, running_max
+from stressorkit.timeline.running import OF_CHART, OPENS_GROUP, running_max
 from stressorkit.timeline.topics import IDEATION, Kind
 
 TEMPLATE_PATIENTS = 5  # a sentence that so many patients share is a template
@@ -16,11 +16,16 @@ def with_context(affirmations: pl.DataFrame, others: pl.DataFrame, *, alone: boo
     """The affirmations are in order. Only ``is_template`` depends on other patients or on later notes."""
     denials = others.filter("denies").select("note", "topic").unique().with_columns(is_denied_in_note=True)
     is_shared = pl.col("patient").n_unique().over("gist") >= TEMPLATE_PATIENTS
+    is_current = ~pl.col("is_past")
+    is_first_of_sentence = pl.col("opens_sentence")
+    affirmations = affirmations.with_columns(opens_sentence=pl.struct("note", "topic", "wording").is_first_distinct())
     told = affirmations.join(denials, on=["note", "topic"], how="left", maintain_order="left").with_columns(
         pl.col("is_denied_in_note").fill_null(False),
         is_beside_attempt=(pl.col("kind") == Kind.ATTEMPT.value).any().over("note"),
         is_denied_by_screen=pl.col("note").is_in(_denied_by_screen(affirmations, others).implode()),
-        agreeing=pl.col("wording").n_unique().over("note", "topic") - 1,
+        agreeing=is_first_of_sentence.sum().over("note", "topic") - 1,
+        agreeing_current=((is_current & is_first_of_sentence).sum().over("note", "topic") - is_current.cast(pl.Int64)).clip(0),
+        is_beside_ideation=(is_current & (pl.col("topic") == IDEATION)).any().over("note"),
         first_told=pl.col("date").first().over(*OF_CHART, "phrase"),
         is_template=pl.col("is_screen") | (pl.lit(False) if alone else is_shared),
     )
@@ -55,22 +60,24 @@ def _with_periods(affirmations: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_earlier_reports(affirmations: pl.DataFrame) -> pl.DataFrame:
-    """Add when the chart first credibly told of the topic, and the day of the latest act that it told of as fresh."""
+    """Add when the chart first credibly told of the topic, and the day of the last act that earlier notes told as news."""
     is_credible = pl.col("credibility") >= LIKELY
     is_dated_lately = (pl.col("date") - pl.col("earliest")).dt.total_days() <= NEW_WITHIN_DAYS
-    is_told_as_news = pl.col("just_now cue") & ~pl.col("is_past") & pl.col("when").is_null()
     is_first_telling = pl.col("date") == pl.col("first_told")
-    day_of_act = pl.when(is_dated_lately).then("earliest").when(is_told_as_news & is_first_telling).then("date")
-    days = affirmations.select(
-        *OF_CHART, "note", told=pl.when(is_credible).then("date"), act=pl.when(is_credible).then(day_of_act)
+    is_news = pl.col("just_now cue") | (pl.col("agreeing_current") > 1)
+    is_undated_news = is_news & is_first_telling & ~pl.col("is_past") & pl.col("when").is_null()
+    days = affirmations.with_row_index("row").select(
+        *OF_CHART,
+        "row",
+        "note",
+        told=pl.when(is_credible).then("date").cast(pl.Int32),
+        act=pl.when(is_credible & is_dated_lately).then("earliest").when(is_credible & is_undated_news).then("date"),
     )
-    so_far = (
-        days.with_row_index("row")
-        .sort(*OF_CHART, "row")
-        .select(
-            "row",
-            first_known=(-running_max(-pl.col("told").cast(pl.Int32))).cast(pl.Date),
-            last_reported=running_max(pl.col("act")).cast(pl.Date),
-        )
+    opens_note = OPENS_GROUP | (pl.col("note") != pl.col("note").shift())
+    before_row = pl.when(~OPENS_GROUP).then(running_max(pl.col("act")).shift())
+    so_far = days.sort(*OF_CHART, "row").select(
+        "row",
+        first_known=(-running_max(-pl.col("told"))).cast(pl.Date),
+        last_reported=before_row.gather(pl.when(opens_note).then(pl.int_range(pl.len())).forward_fill()).cast(pl.Date),
     )
     return affirmations.with_columns(so_far.sort("row").drop("row"))

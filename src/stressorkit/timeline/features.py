@@ -9,9 +9,12 @@ from stressorkit.timeline.logistic import INTERCEPT, Logistic, either, logit, lo
 from stressorkit.timeline.topics import UNSPECIFIED, Kind
 
 NEW_WITHIN_DAYS = 30
+AFTERMATH_DAYS = 200  # in which news of a further attempt is often a stale telling of the last
 EPISODE_DAYS = 14  # ideation that is dated earlier than this before its note is not of the present episode
 _USUAL_SCORE = 0.9  # for a term that has none
 _MOST_DOUBTS = 20
+_CLEAR_SCORE = 0.97
+CLEAR_CREDIBILITY = 0.9  # the least for a clear statement, and for its chart; more than that of them prove true
 
 
 def _cue(name: str) -> pl.Expr:
@@ -33,13 +36,22 @@ _READING = {
     "assertion": raises(logit(pl.col("assertion_score")), 0.5),
 }
 _HAS_TIME = pl.any_horizontal(pl.col("when", "age", "times").is_not_null())
+_FOLLOWS_STORY = pl.col("follows_story") & ~_cue("patient")
 _NAMES_SOMEONE = _cue("relative") | _cue("acquaintance")
 
 # Whether one statement is true of the patient.
+# A sentence that is read surely and leaves no doubt of its sense. No form's "No" beside it can outweigh it.
+IS_CLEAR = (
+    pl.col("kind").is_in([Kind.ATTEMPT.value, Kind.IDEATION.value])
+    &     (pl.col("score") >= _CLEAR_SCORE)
+    & (pl.col("assertion_score").fill_null(1) >= _CLEAR_SCORE)
+    & pl.col("is_explicit")
+    & ~(_FOLLOWS_STORY | _NAMES_SOMEONE | _cue("family") | _cue("advice") | _cue("accident") | _cue("no_intent"))
+).fill_null(False)
 _OF_THE_PATIENT = {
     **_READING,
     "other sentences of its note agree": raises(pl.col("agreeing").log1p()),
-    "follows a story about another": lowers(pl.col("follows_story"), -1),
+    "follows a story about another": lowers(_FOLLOWS_STORY, -1),
     "names someone else": lowers(_NAMES_SOMEONE),
     "family history": lowers(_cue("family")),
     "advice": lowers(_cue("advice")),
@@ -111,20 +123,29 @@ _PRESENT_IDEATION = Logistic(
         "copied": lowers(_IS_MENTION & (_days_before_note("first_told") > 0)),
         "a screen of its day denies it": lowers(pl.col("is_denied_by_screen")),
         "its note denies it": lowers(pl.col("is_denied_in_note")),
-        "other sentences of its note agree": raises(pl.col("agreeing").log1p()),
+        "its note has other current sentences on it": raises(pl.col("agreeing_current").log1p()),
     },
 )
+_IS_DATED_LATELY = (_days_before_note("earliest") <= NEW_WITHIN_DAYS).fill_null(False)
+_DAYS_SINCE_ACT = _days_before_note("last_reported")
 _NEW_ACT = Logistic(
     "new act",
     {
         **_TIMING,
-        "dated within 30 days": raises(_days_before_note("earliest") <= NEW_WITHIN_DAYS, 2),
+        "past": lowers(pl.col("is_past") & ~_IS_DATED_LATELY, -2),
+        "dated within 30 days": raises(_IS_DATED_LATELY, 2),
+        "dated perhaps within 30 days": raises(~_IS_DATED_LATELY & (_days_before_note("latest") <= NEW_WITHIN_DAYS)),
         "dated earlier": lowers(_days_before_note("latest") > NEW_WITHIN_DAYS, -5),
-        "just now": raises(_cue("just_now")),
+        "just now": raises(_cue("just_now") & pl.col("when").is_null()),
         "an earlier one": lowers(_cue("earlier")),
+        "counted": lowers(pl.col("times").is_not_null()),
         "copied from long ago": lowers(_days_before_note("first_told") > NEW_WITHIN_DAYS, -3),
         "known long ago": lowers(_days_before_note("first_known") > NEW_WITHIN_DAYS),
-        "an act was reported lately": raises(_days_before_note("last_reported") <= NEW_WITHIN_DAYS),
+        "an act was reported lately": raises(_DAYS_SINCE_ACT <= NEW_WITHIN_DAYS),
+        # Summaries repeat "overdosed last night" for months, and each time it reads like news.
+        "an act was reported months ago": lowers(_DAYS_SINCE_ACT.is_between(NEW_WITHIN_DAYS + 1, AFTERMATH_DAYS)),
+        "its note has other current sentences on it": raises(pl.col("agreeing_current").log1p()),
+        "its note tells of ideation": raises(pl.col("is_beside_ideation")),
     },
 )
 PRESENCE = {Kind.IDEATION: _PRESENT_IDEATION, Kind.ATTEMPT: _NEW_ACT, Kind.SELF_HARM: _NEW_ACT}
@@ -143,10 +164,7 @@ def _chart(name: str) -> Logistic:
 
 
 # Whether a chart's answer is yes, from all its statements so far.
-CHART = dict.fromkeys(Kind, _chart("chart on thoughts, self-harm or family")) | {
-    Kind.ATTEMPT: _chart("chart on attempts"),
-    Kind.CIRCUMSTANCE: _chart("chart on a circumstance"),
-}
+CHART = {kind: _chart(f"chart: {kind}") for kind in Kind if kind != Kind.FIREARM}
 # The same for a chart in which nothing affirms it.
 SILENCE = Logistic(
     "silence",

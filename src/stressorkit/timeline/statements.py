@@ -151,6 +151,7 @@ def _affirmations(affirming: pl.DataFrame) -> pl.DataFrame:
         ordinal=ordinal.cast(pl.UInt8),
         named_methods=methods_named(of_attempt.then("sentence")),
         own_methods=methods_named(of_attempt.then("text")),
+        is_explicit=pl.when(_IS_SUICIDE).then("text").str.contains(cue_patterns()["explicit"]),
         is_past=pl.col("temporality").eq_missing(PAST),
         is_screen=pl.lit(False),
     )

@@ -9,7 +9,7 @@ from stressorkit.formats.mention_table import NOTE_KEYS, AnnotatedNotes
 from stressorkit.formats.patients import covariate
 from stressorkit.schema import Schema
 from stressorkit.timeline.context import with_context, with_earlier_reports
-from stressorkit.timeline.features import CREDIBILITY, PRESENCE
+from stressorkit.timeline.features import CLEAR_CREDIBILITY, CREDIBILITY, IS_CLEAR, PRESENCE
 from stressorkit.timeline.logistic import Logistic, Weights, bundled_weights
 from stressorkit.timeline.statements import Statements, statements_of
 from stressorkit.timeline.topics import Kind, Topic, topics_of
@@ -70,7 +70,7 @@ class Timeline:
 
     def weighed(self, weights: Weights) -> "Timeline":
         """With each affirmation's ``credibility`` and ``presence``."""
-        credible = self.affirmations.with_columns(credibility=by_kind(CREDIBILITY, weights))
+        credible = self.affirmations.with_columns(credibility=credibility(weights))
         affirmations = with_earlier_reports(credible).with_columns(presence=by_kind(PRESENCE, weights))
         return replace(self, weights=weights, affirmations=affirmations)
 
@@ -85,6 +85,11 @@ class Timeline:
         """The timeline in which each note is a chart of its own."""
         names = ("notes", "affirmations", "others", "screens")
         return replace(self, **{name: getattr(self, name).with_columns(patient="note") for name in names})
+
+
+def credibility(weights: Weights) -> pl.Expr:
+    """The probability that each affirmation is true of its patient."""
+    return pl.max_horizontal(by_kind(CREDIBILITY, weights), IS_CLEAR.cast(pl.Float32) * CLEAR_CREDIBILITY)
 
 
 def by_kind(models: Mapping[Kind, Logistic], weights: Weights) -> pl.Expr:

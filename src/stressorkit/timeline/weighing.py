@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from stressorkit.timeline.features import CHART, SILENCE
+from stressorkit.timeline.features import CHART, CLEAR_CREDIBILITY, IS_CLEAR, SILENCE
 from stressorkit.timeline.logistic import LIKELY
 from stressorkit.timeline.running import OF_CHART, OPENS_GROUP, running_max, running_sum
 from stressorkit.timeline.timeline import Timeline, by_kind
@@ -19,13 +19,13 @@ def evidence_so_far(timeline: Timeline) -> pl.DataFrame:
     that do not affirm it. A repeated sentence counts once, as do a note's statements together, and all templates.
     """
     credibility = pl.col("credibility")
-    statements = timeline.affirmations.select(*OF_CHART, "note", "gist", "credibility", "is_template")
+    statements = timeline.affirmations.select(*OF_CHART, "note", "gist", "credibility", "is_template", is_clear=IS_CLEAR)
     firsts = statements.unique([*OF_CHART, "gist"], keep="first").select("note", "topic", "gist")
     affirming = (
         statements.join(firsts, on=["note", "topic", "gist"], how="semi")
         .with_columns(own=credibility * ~pl.col("is_template"))
         .group_by(*OF_CHART, "note")
-        .agg(best=credibility.max(), own=pl.col("own").max())
+        .agg(best=credibility.max(), own=pl.col("own").max(), has_clear=pl.col("is_clear").any())
     )
     doubting = (
         timeline.others.group_by(*OF_CHART, "wording")
@@ -39,6 +39,7 @@ def evidence_so_far(timeline: Timeline) -> pl.DataFrame:
     so_far = steps.with_columns(
         best=(running_max(best) / _MILLIONTHS).sqrt(),
         support=(running_sum(own) + running_max(best - own) - running_max(best)).clip(0) / _MILLIONTHS,
+        has_clear=running_sum(pl.col("has_clear")) > 0,
         doubts=running_sum(pl.col("doubts")),
         is_denied=running_sum(pl.col("is_denied")) > 0,
     )
@@ -51,7 +52,8 @@ def evidence_so_far(timeline: Timeline) -> pl.DataFrame:
 def answers_so_far(timeline: Timeline) -> pl.DataFrame:
     """The ``answer`` and ``score`` of each patient and topic, after each note that changes them."""
     weights = timeline.weights
-    score = pl.when(pl.col("best") > 0).then(by_kind(CHART, weights)).otherwise(SILENCE.probability(weights))
+    affirmed = pl.max_horizontal(by_kind(CHART, weights), pl.col("has_clear") * CLEAR_CREDIBILITY)
+    score = pl.when(pl.col("best") > 0).then(affirmed).otherwise(SILENCE.probability(weights))
     answer = pl.when(pl.col("score") >= LIKELY).then(pl.lit(YES)).when("is_denied").then(pl.lit(NO))
     weighed = evidence_so_far(timeline).with_columns(score=score.cast(pl.Float64))
     lasting = weighed.select(*OF_CHART, "note", "score", answer=answer.otherwise(pl.lit(UNSTATED)).cast(ANSWERS))

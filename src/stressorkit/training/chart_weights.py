@@ -22,14 +22,14 @@ from stressorkit.schema import Schema
 from stressorkit.timeline import features
 from stressorkit.timeline.context import with_earlier_reports
 from stressorkit.timeline.logistic import WEIGHTS_FILE, Logistic, Weights
-from stressorkit.timeline.timeline import WITHOUT_DETAILS, Timeline, by_kind
+from stressorkit.timeline.timeline import WITHOUT_DETAILS, Timeline, credibility
 from stressorkit.timeline.topics import ATTEMPT, IDEATION, YES, Kind
 from stressorkit.timeline.weighing import evidence_so_far
 from stressorkit.training.labelled_charts import LabelledCharts
 
 _PENALTY = 1.0  # on each weight's squared distance from its expected value
 _MERGED_CHARTS = 150
-_WEIGHT_OF_MERGED = 0.5
+_WEIGHT_OF_MERGED = 0.15  # they use the same few statements many times
 
 
 def fit_logistic(model: Logistic, rows: pl.DataFrame) -> dict[str, float]:
@@ -65,7 +65,7 @@ def fit_weights(charts: LabelledCharts, found: AnnotatedNotes, schema: Schema) -
     statements = statements.with_columns(weight=1 / pl.len().over("patient", "topic", "wording"))
     weights = dict(_fit_by_kind(features.CREDIBILITY, statements))
 
-    credible = with_earlier_reports(statements.with_columns(credibility=by_kind(features.CREDIBILITY, weights)))
+    credible = with_earlier_reports(statements.with_columns(credibility=credibility(weights)))
     note_answer = pl.when(topic=IDEATION).then("note_ideation").when(topic=ATTEMPT).then("new_attempt")
     is_present = (note_answer == YES) & ~pl.col("is_labelled_past")
     weights |= _fit_by_kind(features.PRESENCE, credible.with_columns(is_true=is_present))
@@ -95,13 +95,14 @@ def _judged(timeline: Timeline, charts: LabelledCharts) -> pl.DataFrame:
         .join(answers, on="note_id", how="left", maintain_order="left")
         .with_columns(is_true=pl.col("is_labelled_past").is_not_null() | is_screen_borne_out.fill_null(False))
         .with_columns(pl.col("is_labelled_past").fill_null(False))
+        .drop("row")
     )
 
 
 def _chart_rows(charts: LabelledCharts, found: AnnotatedNotes, schema: Schema, weights: Weights) -> pl.DataFrame:
     """Each chart's evidence on each question that its reviewer answered."""
     timeline = Timeline.unweighed([found], schema, alone=charts.is_merged)
-    credible = timeline.affirmations.with_columns(credibility=by_kind(features.CREDIBILITY, weights))
+    credible = timeline.affirmations.with_columns(credibility=credibility(weights))
     evidence = evidence_so_far(replace(timeline, affirmations=credible)).unique(["patient", "topic"], keep="last")
     ids = timeline.notes.select("patient", "patient_id").unique()
     evidence = evidence.join(ids, on="patient").drop("kind").with_columns(pl.col("topic").cast(pl.String))

@@ -37,6 +37,12 @@ def bundled_notes(part: str = "training") -> list[LabelledNote]:
     return read_corpus([CORPORA / part])
 
 
+def calibration_notes() -> list[LabelledNote]:
+    """Whole notes that no model is trained on, dictated and typed. A note that is copied forward is taken once."""
+    notes = [*bundled_notes("calibration"), *bundled_notes("charts/fitting")]
+    return list({note.text: note for note in notes}.values())
+
+
 def bundled_rules(*, from_scratch: bool = False) -> list[RuleFile]:
     """The bundled lexicons and patterns; from scratch, only those that hold for any task."""
     files = read_rule_files(LEXICONS, "lexicons") + read_rule_files(PATTERNS, "patterns")

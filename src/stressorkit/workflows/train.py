@@ -140,7 +140,7 @@ def _fit(
     if base:
         model = with_second_tier(model, base.encoder, own, bundled, fine_tune=fine_tune, progress=progress)
         progress("Calibrating")
-        model = calibrate(model, sources.bundled_notes("calibration"))
+        model = calibrate(model, sources.calibration_notes())
     return Training(model, len(own), len(bundled), f1)
 
 
