@@ -8,7 +8,8 @@ import stressorkit
 from stressorkit import InputError
 
 TEMPLATE = (
-    "Visit {visit}. BP {pressure}/80. {story}\n\nSuicidal ideation\tNone reported\nPast suicide attempt: [ ] Yes [x] No\n"
+    "Visit {visit}. BP {pressure}/80. {story}\n\n"
+    "Suicidal ideation\tNone reported\nPast suicide attempt: [ ] Yes [x] No\n"
     "Homeless: ***\nCall 988 if you have thoughts of suicide.\n"
 )
 STRESSORS = {"Homeless": "He is homeless.", "Financial": "He lost his job.", "Emotional": "His wife left him."}

@@ -134,13 +134,13 @@ def methods_of(result: Association, annotated_by: str) -> str:
         "Negated, conditional and uncertain mentions and those about other people were not counted.",
         f"The unit was the {result.unit}, each counted once.",
         (
-            "Its statements, with any positive suicide screens, were weighed together by their credibility, and an answer "
-            "was yes from a probability of 0.5. Copied sentences and templates counted once."
+            "Its statements, with any positive suicide screens, were weighed together by their credibility, "
+            "and an answer was yes from a probability of 0.5. Copied sentences and templates counted once."
         ),
         *_choices_of(result),
         (
-            f"Adjusted odds ratios come from one logistic regression for each of {result.table['type'].n_unique()} types, "
-            f"which controls for {f'{covariates}, and for ' if covariates else ''}{splines}."
+            f"Adjusted odds ratios come from one logistic regression for each of {result.table['type'].n_unique()} "
+            f"types, which controls for {f'{covariates}, and for ' if covariates else ''}{splines}."
         ),
         "They have 95% Wald intervals and Wald tests.",
         (

@@ -24,7 +24,9 @@ def with_context(affirmations: pl.DataFrame, others: pl.DataFrame, *, alone: boo
         is_beside_attempt=(pl.col("kind") == Kind.ATTEMPT.value).any().over("note"),
         is_denied_by_screen=pl.col("note").is_in(_denied_by_screen(affirmations, others).implode()),
         agreeing=is_first_of_sentence.sum().over("note", "topic") - 1,
-        agreeing_current=((is_current & is_first_of_sentence).sum().over("note", "topic") - is_current.cast(pl.Int64)).clip(0),
+        agreeing_current=(
+            (is_current & is_first_of_sentence).sum().over("note", "topic") - is_current.cast(pl.Int64)
+        ).clip(0),
         is_beside_ideation=(is_current & (pl.col("topic") == IDEATION)).any().over("note"),
         first_told=pl.col("date").first().over(*OF_CHART, "phrase"),
         is_template=pl.col("is_screen") | (pl.lit(False) if alone else is_shared),
@@ -60,7 +62,7 @@ def _with_periods(affirmations: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_earlier_reports(affirmations: pl.DataFrame) -> pl.DataFrame:
-    """Add when the chart first credibly told of the topic, and the day of the last act that earlier notes told as news."""
+    """Add when the chart first credibly told of the topic, and the day of the last act told as news before."""
     is_credible = pl.col("credibility") >= LIKELY
     is_dated_lately = (pl.col("date") - pl.col("earliest")).dt.total_days() <= NEW_WITHIN_DAYS
     is_first_telling = pl.col("date") == pl.col("first_told")

@@ -39,15 +39,16 @@ _HAS_TIME = pl.any_horizontal(pl.col("when", "age", "times").is_not_null())
 _FOLLOWS_STORY = pl.col("follows_story") & ~_cue("patient")
 _NAMES_SOMEONE = _cue("relative") | _cue("acquaintance")
 
-# Whether one statement is true of the patient.
 # A sentence that is read surely and leaves no doubt of its sense. No form's "No" beside it can outweigh it.
 IS_CLEAR = (
     pl.col("kind").is_in([Kind.ATTEMPT.value, Kind.IDEATION.value])
-    &     (pl.col("score") >= _CLEAR_SCORE)
+    & (pl.col("score") >= _CLEAR_SCORE)
     & (pl.col("assertion_score").fill_null(1) >= _CLEAR_SCORE)
     & pl.col("is_explicit")
     & ~(_FOLLOWS_STORY | _NAMES_SOMEONE | _cue("family") | _cue("advice") | _cue("accident") | _cue("no_intent"))
 ).fill_null(False)
+
+# Whether one statement is true of the patient.
 _OF_THE_PATIENT = {
     **_READING,
     "other sentences of its note agree": raises(pl.col("agreeing").log1p()),
@@ -164,7 +165,7 @@ def _chart(name: str) -> Logistic:
 
 
 # Whether a chart's answer is yes, from all its statements so far.
-CHART = {kind: _chart(f"chart: {kind}") for kind in Kind if kind != Kind.FIREARM}
+CHART: dict[Kind, Logistic] = {kind: _chart(f"chart: {kind}") for kind in Kind if kind != Kind.FIREARM}
 # The same for a chart in which nothing affirms it.
 SILENCE = Logistic(
     "silence",

@@ -19,7 +19,9 @@ def evidence_so_far(timeline: Timeline) -> pl.DataFrame:
     that do not affirm it. A repeated sentence counts once, as do a note's statements together, and all templates.
     """
     credibility = pl.col("credibility")
-    statements = timeline.affirmations.select(*OF_CHART, "note", "gist", "credibility", "is_template", is_clear=IS_CLEAR)
+    statements = timeline.affirmations.select(
+        *OF_CHART, "note", "gist", "credibility", "is_template", is_clear=IS_CLEAR
+    )
     firsts = statements.unique([*OF_CHART, "gist"], keep="first").select("note", "topic", "gist")
     affirming = (
         statements.join(firsts, on=["note", "topic", "gist"], how="semi")

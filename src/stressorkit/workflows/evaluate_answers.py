@@ -191,7 +191,8 @@ def _remarks_on_sampling(compared: dict[str, Compared], whole: pl.DataFrame) -> 
         return []
     return [
         (
-            f"For {', '.join(enriched)}, the reviewed rows are flagged far more or less often than all rows are. If they "
-            "were drawn by that flag, quote only PPV and NPV, or give each row a 'weight': the rows that it stands for."
+            f"For {', '.join(enriched)}, the reviewed rows are flagged far more or less often than all rows are. "
+            "If they were drawn by that flag, quote only PPV and NPV, "
+            "or give each row a 'weight': the rows that it stands for."
         )
     ]
