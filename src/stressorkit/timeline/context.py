@@ -5,7 +5,7 @@ import polars as pl
 from stressorkit.timeline.features import NEW_WITHIN_DAYS
 from stressorkit.timeline.logistic import LIKELY
 from stressorkit.timeline.running import OF_CHART, OPENS_GROUP, running_max
-from stressorkit.timeline.topics import IDEATION, Kind
+from stressorkit.timeline.topics import ATTEMPT, IDEATION, Kind
 
 TEMPLATE_PATIENTS = 5  # a sentence that so many patients share is a template
 
@@ -22,6 +22,8 @@ def with_context(affirmations: pl.DataFrame, others: pl.DataFrame, *, alone: boo
     told = affirmations.join(denials, on=["note", "topic"], how="left", maintain_order="left").with_columns(
         pl.col("is_denied_in_note").fill_null(False),
         is_beside_attempt=(pl.col("kind") == Kind.ATTEMPT.value).any().over("note"),
+        is_beside_current_attempt=(is_current & (pl.col("topic") == ATTEMPT)).any().over("note"),
+        is_beside_non_relative=pl.col("subject").is_in(["partner", "other"]).any().over("note"),
         is_denied_by_screen=pl.col("note").is_in(_denied_by_screen(affirmations, others).implode()),
         agreeing=is_first_of_sentence.sum().over("note", "topic") - 1,
         agreeing_current=(

@@ -37,6 +37,9 @@ _READING = {
 }
 _HAS_TIME = pl.any_horizontal(pl.col("when", "age", "times").is_not_null())
 _FOLLOWS_STORY = pl.col("follows_story") & ~_cue("patient")
+# "No active SI" leaves a wish to be dead standing.
+_IS_PASSIVE = (pl.col("level") == "passive").fill_null(False)
+_IS_DENIED_IN_NOTE = pl.col("is_denied_in_note") & ~_IS_PASSIVE
 _NAMES_SOMEONE = _cue("relative") | _cue("acquaintance")
 
 # A sentence that is read surely and leaves no doubt of its sense. No form's "No" beside it can outweigh it.
@@ -57,7 +60,7 @@ _OF_THE_PATIENT = {
     "family history": lowers(_cue("family")),
     "advice": lowers(_cue("advice")),
     "template": lowers(pl.col("is_template") & _IS_MENTION),
-    "its note denies it": lowers(pl.col("is_denied_in_note")),
+    "its note denies it": lowers(_IS_DENIED_IN_NOTE),
 }
 _ATTEMPT = Logistic(
     "attempt",
@@ -84,13 +87,16 @@ _SELF_HARM = Logistic(
     "self-harm",
     {**_OF_THE_PATIENT, "its note tells of an attempt": lowers(pl.col("is_beside_attempt"))},
 )
+_NAMES_RELATIVE = _cue("relative") | _cue("family")
 _FAMILY = Logistic(
     "family",
     {
         **_READING,
         "subject is a relative": raises(pl.col("subject") == "relative", 1),
         "subject is no relative": lowers(pl.col("subject").is_in(["partner", "other"]), -1),
-        "names a relative": raises(_cue("relative") | _cue("family"), 1),
+        "names a relative": raises(_NAMES_RELATIVE, 1),
+        "may go on with a story about no relative": lowers(pl.col("is_beside_non_relative") & ~_NAMES_RELATIVE, -1),
+        "may be the patient's own": lowers(pl.col("is_beside_attempt") & ~_NAMES_RELATIVE, -1),
         "names an acquaintance": lowers(_cue("acquaintance"), -1),
         "advice": lowers(_cue("advice")),
     },
@@ -120,10 +126,11 @@ _PRESENT_IDEATION = Logistic(
         **_TIMING,
         "screen": raises(pl.col("is_screen")),
         "dated earlier": lowers(_days_before_note("latest") > EPISODE_DAYS, -3),
-        "resolved": lowers(_cue("resolved")),
+        "resolved": lowers(_cue("resolved") & ~_cue("still")),
         "copied": lowers(_IS_MENTION & (_days_before_note("first_told") > 0)),
         "a screen of its day denies it": lowers(pl.col("is_denied_by_screen")),
-        "its note denies it": lowers(pl.col("is_denied_in_note")),
+        "its note denies it": lowers(_IS_DENIED_IN_NOTE),
+        "its note tells of a current attempt": raises(pl.col("is_beside_current_attempt")),
         "its note has other current sentences on it": raises(pl.col("agreeing_current").log1p()),
     },
 )

@@ -52,11 +52,13 @@ def note_table(charts: Charts) -> pl.DataFrame:
 def _levels(support: pl.DataFrame) -> pl.DataFrame:
     """The highest level of each note's present ideation. Thoughts that have just been acted on had intent."""
     levels = pl.Enum(LEVELS)
-    _, active, _, intent = (pl.lit(name, levels) for name in LEVELS)
+    passive, active, _, intent = (pl.lit(name, levels) for name in LEVELS)
     rules_out_more = pl.col("no_plan cue")
     read = pl.col("level").cast(pl.String).cast(levels, strict=False)
+    # A screen's questions use the word "intent" whatever their answers.
+    is_asked_of_intent = (pl.col("is_screen") & (read > passive)).any()
     level = (
-        pl.when(pl.col("meant cue") & ~rules_out_more)
+        pl.when(pl.col("meant cue") & ~rules_out_more & ~is_asked_of_intent)
         .then(intent)
         .otherwise(read.fill_null(pl.when(rules_out_more).then(active)))
     )

@@ -13,7 +13,6 @@ import polars as pl
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from stressorkit import timeline as timeline_package
 from stressorkit.annotator import load
 from stressorkit.compiled import Array
 from stressorkit.formats.mention_table import AnnotatedNotes
@@ -124,6 +123,6 @@ def fit_bundled_weights() -> dict[str, Weights]:
 
 
 if __name__ == "__main__":
-    Path(timeline_package.__file__).with_name(WEIGHTS_FILE).write_text(
+    Path(features.__file__).with_name(WEIGHTS_FILE).write_text(
         json.dumps(fit_bundled_weights(), indent=1) + "\n", encoding="utf-8"
     )

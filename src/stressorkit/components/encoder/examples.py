@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,16 @@ from stressorkit.components.encoder.passages import Passage, passage_of
 from stressorkit.components.examples import Example, sentences_to_tag
 from stressorkit.components.logits import NOT_SAID, TAG, Head, Heads
 from stressorkit.components.spans import Tag
-from stressorkit.mention import Mention
+from stressorkit.mention import OTHER_PERSON, Mention
+from stressorkit.text.batch import Batch
+from stressorkit.text.people import Referent
 
 UNLABELLED = -1
+
+_TERSE = 11  # words; a longer sentence often names someone whom the rules do not know
+_OF_WHO_IS_MEANT = ("assertion", "subject")
+_NOT_THE_PATIENT = (Referent.LIKELY_OTHER, Referent.OTHER, Referent.EITHER, Referent.AFTER_OTHER)
+_FAMILY = re.compile(r"\b(fam|f[mp]?hx?\b|relative|[mp]aternal|[mp]g[mf]\b)")
 
 
 class SentenceExample(NamedTuple):
@@ -45,7 +53,8 @@ def _sentences_of(example: Example, heads: Heads, taggable: dict[str, Array]) ->
             in_mention |= tags != Tag.OUTSIDE
         else:
             for first, stop, mention in zip(example.spans.first, example.spans.stop, example.mentions, strict=True):
-                if mention.category == head.category:
+                is_hidden = head.name in _OF_WHO_IS_MEANT and _hides_its_subject(batch, first, mention)
+                if mention.category == head.category and not is_hidden:
                     targets[first:stop, column] = _label_index(mention, head)
     holds_mention = batch.sentences.any(in_mention).tolist()
     holds_term = batch.sentences.any(batch.is_term).tolist()
@@ -53,6 +62,20 @@ def _sentences_of(example: Example, heads: Heads, taggable: dict[str, Array]) ->
         SentenceExample(passage_of(batch, sentence), targets[first:stop], holds_mention[sentence], holds_term[sentence])
         for sentence, (first, stop) in enumerate(itertools.pairwise(batch.sentences.bounds.tolist()))
     ]
+
+
+def _hides_its_subject(batch: Batch, first: int, mention: Mention) -> bool:
+    """Whether a mention is another person's, though nothing in its passage shows it.
+
+    To learn that of "Chronic suicidality." would teach the encoder to doubt every such sentence about a patient.
+    """
+    if mention.assertion != OTHER_PERSON:
+        return False
+    sentence = int(batch.sentences.of_token[first])
+    passage = passage_of(batch, sentence)
+    names_another = any(one.referent in _NOT_THE_PATIENT for one in batch.people.references(sentence))
+    names_family = _FAMILY.search(" ".join((*passage.heading, *passage.words)))
+    return len(passage.words) <= _TERSE and not (names_another or names_family)
 
 
 def _label_index(mention: Mention, head: Head) -> int:

@@ -134,7 +134,8 @@ def _after_separators(tokens: Tokens, gaps: Array, marked: Array) -> Array:
     line_ends = np.flatnonzero(gaps[1:] >= Gap.NEW_LINE.value)
     ends_in_space = np.isin(tokens.lower[tokens.ends[line_ends]], [ord("\t"), ord(" ")])
     ends_in_dash = tokens.marks[line_ends] == Mark.HYPHEN
-    ends_in_dots = (tokens.lower[tokens.ends[line_ends][:, None] - [1, 2, 3, 4]] == ord(".")).all(axis=1)
+    last_four = (tokens.ends[line_ends][:, None] - [1, 2, 3, 4]).clip(0)
+    ends_in_dots = (tokens.lower[last_four] == ord(".")).all(axis=1)
     empty_ends = line_ends[ends_in_space | ends_in_dash | ends_in_dots]
     return np.concatenate([after_mark[gaps[after_mark] != Gap.JOINED], empty_ends + 1])
 
