@@ -19,6 +19,7 @@ _SLACK_OF_AGE = timedelta(190)
 _YEAR = timedelta(365.25)
 _YOUNGEST = 5
 _MOST_ATTEMPTS = 30
+_SURE_OF_METHOD = 0.9  # for a method alone to show a further attempt
 _SURE = 0.7  # the credibility that a statement needs to add an attempt or a method to those of surer ones
 
 
@@ -181,7 +182,7 @@ def _number_by_methods(tellings: Sequence[Telling]) -> int:
     """Methods that are never told in one breath belong to different attempts."""
     of_sentence: dict[int, set[str]] = {}
     for telling in tellings:
-        if method := telling.method:
+        if (method := telling.method) and method != "other" and telling.credibility >= _SURE_OF_METHOD:
             of_sentence.setdefault(telling.wording, set()).add(method)
     return len(set().union(*of_sentence.values())) - max(map(len, of_sentence.values()), default=1) + 1
 

@@ -70,6 +70,7 @@ _ATTEMPT = Logistic(
         "has a time or count": raises(_HAS_TIME),
         "intent": raises(_cue("intent")),
         "accident or no intent": lowers(_cue("accident") | _cue("no_intent"), -2),
+        "names neither intent nor a method": lowers(_IS_MENTION & ~_cue("intent") & (pl.col("named_methods") == 0), -1),
         "only thought of": lowers(_cue("thought")),
         "perhaps only a preparation": lowers(_cue("preparation") & ~_cue("attempt"), -2),
     },
@@ -160,10 +161,10 @@ PRESENCE = {Kind.IDEATION: _PRESENT_IDEATION, Kind.ATTEMPT: _NEW_ACT, Kind.SELF_
 
 
 def _chart(name: str) -> Logistic:
+    """There is no intercept, so that a chart of one statement is as credible as that statement."""
     return Logistic(
         name,
         {
-            **INTERCEPT,
             "best statement": raises(logit(pl.col("best")), 1),
             "further statements": raises(pl.col("support").log1p(), 1),
             "other sentences on the topic": lowers(pl.col("doubts").clip(0, _MOST_DOUBTS).log1p()),

@@ -132,7 +132,7 @@ def _affirmations(affirming: pl.DataFrame) -> pl.DataFrame:
     )
     of_attempt = pl.when(pl.col("topic") == ATTEMPT)
     ordinal = (
-        of_attempt.then("sentence").str.extract(_ORDINAL).str.to_lowercase().replace_strict(_ORDINALS, default=None)
+        of_attempt.then(phrase).str.extract(_ORDINAL).str.to_lowercase().replace_strict(_ORDINALS, default=None)
     )
     return affirming.select(
         "note",

@@ -21,6 +21,7 @@ _AFTER = re.compile(
     rf"|^ ?\((?P<bracketed>\d)\)"
     rf"|(?:{_AS_ANSWER})(?P<answer>{NUMBER}){_NOT_A_COUNT}"
 )
+_DAY_OF_MONTH = re.compile(r"\b(?:(?:jan|feb|apr|aug|sep|oct|nov|dec)[a-z]*|march|may|ju(?:ne?|ly?))\.? \d\d? $")
 _INSIDE = re.compile(r"\b(once|twice)\b")
 _ACT = re.compile(r"attempt|overdose|\b(?:sa|od)s?\b")
 _REACH = 60  # characters
@@ -29,9 +30,10 @@ _REACH = 60  # characters
 def count_of(before: str, mention: str, after: str) -> int | None:
     """From a mention and the lower-case text on each side of it, up to its neighbours."""
     is_item_number = before.strip().isdecimal() and not _ACT.search(mention)
+    is_no_count = is_item_number or _DAY_OF_MONTH.search(before[-_REACH:])
     match = (
         _AT_START.match(mention)
-        or (None if is_item_number else _BEFORE.search(before[-_REACH:]))
+        or (None if is_no_count else _BEFORE.search(before[-_REACH:]))
         or _AFTER.search(after[:_REACH])
         or _INSIDE.search(mention)
     )
