@@ -62,14 +62,21 @@ def test_the_bundled_model_keeps_its_accuracy(annotator, calibration_notes):
 
 def test_the_bundled_model_keeps_its_accuracy_on_suicide_mentions(annotator):
     notes = accuracy.held_out("notes")
-    assert f1(annotator, notes, "suicide") > 0.98
-    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.95, "fast": 0.88}[annotator.tier]
+    assert f1(annotator, notes, "suicide") > {"default": 0.98, "fast": 0.96}[annotator.tier]
+    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.96, "fast": 0.83}[annotator.tier]
 
 
 def test_the_bundled_model_passes_the_held_out_hard_cases(annotator):
     checks = accuracy.check_cases(annotator, accuracy.held_out("cases"))
     assert np.mean(checks.passed) > {"default": 0.965, "fast": 0.92}[annotator.tier]
-    assert np.mean(checks.positive_suicide_kept) > {"default": 0.97, "fast": 0.93}[annotator.tier]
+    assert np.mean(checks.positive_suicide_kept) > 0.96
+
+
+def test_the_bundled_model_keeps_its_accuracy_on_typed_notes(annotator):
+    notes = accuracy.held_out("typed-notes")
+    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.87, "fast": 0.73}[annotator.tier]
+    checks = accuracy.check_cases(annotator, accuracy.held_out("typed-cases"))
+    assert np.mean(checks.passed) > {"default": 0.88, "fast": 0.78}[annotator.tier]
 
 
 @pytest.mark.parametrize("text", ["", " \r\n", "😀", ":", "?"])

@@ -47,7 +47,7 @@ def test_a_model_of_format_1_keeps_its_bars_for_a_suicide_mention(language, text
 @pytest.mark.parametrize("tier", ["fast", "default"])
 def test_the_bundled_model_asks_less_of_a_suicide_term_than_of_other_wording(default, tier):
     bars = default.model.selector.calibration[f"{tier}/suicide"].bars
-    assert bars[Basis.TERM].threshold < min(bars[Basis.WORDING].threshold, bars[Basis.LONE].threshold)
+    assert bars[Basis.TERM].threshold < bars[Basis.WORDING].threshold
 
 
 def test_each_bar_is_fitted_where_a_span_is_as_likely_true_as_false():

@@ -45,6 +45,14 @@ def test_copies_count_once_and_independent_statements_add_up(answers):
     assert score("Visit 0: self-harm by cutting.", "Long history of self-injury by burning.") > once
 
 
+@pytest.mark.parametrize(
+    ("note", "answer"),
+    [("Endorses SI.", "ideation"), ("He is suicidal.", "ideation"), ("History of self-harm.", "self_harm")],
+)
+def test_one_plain_statement_is_a_yes(answers, note, answer):
+    assert answers(note)[answer] == "yes"
+
+
 def test_templates_count_once_together(charts_of):
     template = ["Endorses suicidal ideation.", "Thoughts of suicide are present."]
     alone = charts_of({"a": template}).table()["ideation_score"][0]
