@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from stressorkit.formats.notes import NoteOptions, NoteReader
+from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
 
 COMMAND = (sys.executable, "-m", "stressorkit")
 
@@ -44,8 +44,7 @@ def seconds_of(function):
 
 
 def texts_of(path):
-    options = NoteOptions()
-    return [text for part in NoteReader(options.inputs([Path(path)]).sources, options).parts() for text in part["text"]]
+    return [text for part in NoteReader.of(Inputs.find([Path(path)], NoteOptions())).parts() for text in part["text"]]
 
 
 def write_notes(path, texts):

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -64,6 +65,12 @@ def sample_run(sample, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample") / "run"
     stressorkit.annotate(sample, folder, fast=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def faults():
+    """Small inputs, each with a kind of awkwardness that real exports have."""
+    return Path(__file__).parent / "faults"
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -76,15 +76,18 @@ class Annotator:
         (found,) = self._find([checked_text(text, "The text")], [_checked_date(date)])
         return [screen for _, screen in found.screens]
 
-    def annotate(self, frame: _Frame, **columns: str) -> _Frame:
+    def annotate(self, frame: _Frame, **columns: Any) -> _Frame:
         """The mentions of a pandas, Polars or Arrow table of notes, as a table of the same kind.
 
         Columns are found by their usual names, or by ``text_column``, ``id_column``, ``patient_column`` and
-        ``date_column``; ``date_format`` settles ambiguous dates.
+        ``date_column``; ``date_format`` settles ambiguous dates. ``keep`` names columns to carry into the result.
         """
-        from stressorkit.formats.frames import like, notes_of_frame
+        from stressorkit.formats.mention_table import with_kept
+        from stressorkit.formats.notes import NoteOptions, notes_of_frame
+        from stressorkit.formats.table.frames import like
 
-        return like(frame, self.annotate_notes(notes_of_frame(frame, **columns)).mentions)
+        notes = notes_of_frame(frame, NoteOptions(**columns))
+        return like(frame, with_kept(self.annotate_notes(notes).mentions, notes))
 
     def annotate_notes(self, notes: "pl.DataFrame") -> "Findings":
         """The mentions and screens of notes that the readers have checked."""

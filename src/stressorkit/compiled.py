@@ -1,15 +1,17 @@
 """How hot loops are compiled, and what all array code shares."""
 
 import functools
+import pickle
 import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -29,13 +31,29 @@ def _shared_sources_stamp() -> int:
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(shared)))
 
 
+class _Cache(FunctionCache):
+    """A cache only saves time, so one that is damaged or cannot be written must not stop the job."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *entry: Any) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            super().save_overload(*entry)
+
+
 def jit(function: _Function) -> _Function:
     """Compile on first use, and keep the result on disk for later runs."""
     function.__qualname__ += f"_{_shared_sources_stamp()}"
-    try:
-        return cast(_Function, numba.njit(function, cache=True, error_model="numpy"))
-    except RuntimeError:  # a read-only install with a read-only home has nowhere to keep it
-        return cast(_Function, numba.njit(function, error_model="numpy"))
+    compiled = numba.njit(function, error_model="numpy")
+    with suppress(RuntimeError):  # a read-only install with a read-only home has nowhere to keep it
+        compiled._cache = _Cache(function)  # type: ignore[attr-defined]  # as Numba's own enable_caching does
+    return cast(_Function, compiled)
 
 
 def inline(function: _Function) -> _Function:

@@ -47,7 +47,7 @@ def test_a_full_disk_loses_nothing(cli, export, is_whole, tmp_path, monkeypatch)
     write_bytes = Path.write_bytes
 
     def fill_up(path, content):
-        if "part-000003" not in path.name:
+        if not (tmp_path / "notes/part-000002.parquet").exists():
             return write_bytes(path, content)
         write_bytes(path, content[:100])
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -90,3 +90,25 @@ def test_a_dataframe_of_split_notes(on_loopback, default):
     expected = default.annotate(pl.DataFrame(rows, columns, orient="row"))
     assert len(expected) == 2
     assert pl.DataFrame(found).equals(expected)
+
+
+def test_spark_connect_reads_by_the_rules_of_files(on_loopback):
+    """In a process of its own, since Spark Connect leaves its mode in the environment."""
+    script = """
+import pyspark.sql, stressorkit
+builder = pyspark.sql.SparkSession.builder.remote("local[1]").config("spark.ui.enabled", "false")
+session = builder.config("spark.connect.grpc.binding.address", "127.0.0.1").getOrCreate()
+annotator = stressorkit.load(fast=True)
+rows = [(1.0, "p", 1, "<p>He is homeless.</p>", None), (2.0, "p", 1, "She was evicted.", 1.0)]
+columns = "NOTE_ID double, PAT_ID string, LINE int, TEXT string, ISERROR double"
+found = stressorkit.annotate_spark(session.createDataFrame(rows, columns), annotator)
+assert [tuple(row) for row in found.select("note_id", "start").collect()] == [("1", 6)]
+try:
+    mixed = session.createDataFrame([rows[0], (1.0, "q", 2, "Well.", None)], columns)
+    stressorkit.annotate_spark(mixed, annotator).collect()
+except Exception as error:
+    print("different patients" in str(error))
+session.stop()
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300)
+    assert result.stdout.split() == ["True"], result.stderr[-2000:]

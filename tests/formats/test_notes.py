@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+import stressorkit
 from stressorkit import InputError
-from stressorkit.formats import limits, notes
-from stressorkit.formats.notes import NoteOptions, NoteReader
+from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
 
 CLEAN = [("007", "p1", date(2024, 1, 15), 'Says "no",\r\nthen; yes'), ("008", None, date(2024, 2, 3), "")]
 QUOTED = '"Says ""no"",\r\nthen; yes"'
@@ -19,7 +19,7 @@ SECRET = "hears voices"
 
 def read(*paths, **options):
     settings = NoteOptions(**options)
-    reader = NoteReader(settings.inputs(paths).sources, settings)
+    reader = NoteReader.of(Inputs.find(paths, settings))
     reader.survey()
     return [row for part in reader.parts() for row in part.rows()]
 
@@ -47,12 +47,12 @@ FILES = {
     "omop.parquet": table_bytes("write_parquet"),
     "omop.jsonl": table_bytes("write_ndjson"),
     "omop.xlsx": table_bytes("write_excel"),
-    "epic.csv": 'NOTE_ID,PAT_ID,CONTACT_DATE,LINE,NOTE_TEXT\n007,p1,2024-01-15,10,"n; yes"\n008,,20240203,1,\n'
-    '007,p1,2024-01-15,2,"Says ""no"",\r\nthe"\n',
+    "epic.csv": 'NOTE_ID,PAT_ID,CONTACT_DATE,LINE,NOTE_TEXT\n007,p1,2024-01-15,10," yes"\n008,,20240203,1,\n'
+    '007,p1,2024-01-15,2,"Says ""no"",\r\nthen;"\n',
     "bulk.ndjson": [
         document("007", CLEAN[0][3], subject={"reference": "Patient/p1"}, date="2024-01-15T23:00:00-05:00"),
         document("bad", "wrong chart", status="entered-in-error"),
-        document("008", "", status="superseded", context={"period": {"start": "2024-02-03"}}, date="2025-01-01"),
+        document("008", "", status="superseded", context={"period": {"start": "2024-01-01", "end": "2024-02-03"}}),
     ],
 }
 
@@ -96,7 +96,7 @@ def test_half_an_emoji_keeps_its_place(write):
         ("a.csv", f"id,text\n,{SECRET}\n", "row 2: the note id is empty"),
         ("a.csv", f"id,line,text\n1,1,ok\n1,1,{SECRET}\n", "row 3: line 1 of note '1' is repeated"),
         ("a.csv", "id,mrn,line,text\n1,a,1,x\n1,b,2,y\n", "different patients"),
-        ("a.csv", "id,text\n1,{\\rtf1 " + SECRET + "}\n", "row 2: the note is RTF"),
+        ("a.csv", f"id,text\n1,%PDF-1.4 {SECRET}\n", "row 2: the note is binary"),
         ("a.csv", f"date,text\n01/02/2024,{SECRET}\n", "row 2: the date could be day-first or month-first"),
         ("a.csv", "date,text\n13/02/2024,a\n02/13/2024,b\n", "mixes day-first and month-first"),
         ("a.csv", f"date,text\n{SECRET},a\n", "row 2: the date cannot be read"),
@@ -116,7 +116,7 @@ def test_half_an_emoji_keeps_its_place(write):
         ),
         ("a.jsonl", f'{{"text": "ok"}}\n{{"text": "{SECRET}', "line 2: not a JSON object"),
         ("a.jsonl", [{"text": "ok"}, {"story": SECRET}], "line 2, has no 'text' column"),
-        ("a.ndjson", [document("1", "") | {"content": [{"attachment": {"url": "x"}}]}], "no attachment holds text"),
+        ("a.ndjson", [document("1", "") | {"content": [{"attachment": {"data": SECRET + "!"}}]}], "not base64"),
         ("a.parquet", SECRET, "not a whole Parquet file"),
         ("a.xlsx", SECRET, "not a whole xlsx file"),
         ("a.txt", f"{SECRET} café".encode("cp1252"), "--encoding"),
@@ -139,8 +139,70 @@ def test_a_sheet_without_its_header_is_not_dropped(tmp_path):
         read(tmp_path / "a.xlsx")
 
 
-def test_an_overlong_note_is_refused_by_id(write, monkeypatch):
-    for module in (notes, limits):
-        monkeypatch.setattr(module, "LONGEST_NOTE", 10)
-    with pytest.raises(InputError, match="note 'big' has 11 characters"):
-        read(write("a.csv", "id,text\nbig,elevenchars\n"))
+@pytest.mark.parametrize(
+    ("name", "text", "limit"),
+    [
+        ("a.txt", "word " * 4_000_001, "20,000,000 characters"),
+        ("a.csv", "word " * 4_000_001, "20,000,000 characters"),
+        ("a.csv", "word " * 9_000_000, "20,000,000 characters"),
+        ("a.csv", "!?" * 800_000, "1,500,000 punctuation marks"),
+    ],
+    ids=["file", "row", "far longer row", "marks"],
+)
+def test_an_overlong_note_is_refused(write, name, text, limit):
+    with pytest.raises(InputError, match=f"over the limit of {limit}"):
+        read(write(name, text if name == "a.txt" else f"id,text\nbig,{text}\n"))
+
+
+def test_a_valid_note_may_hold_lines_that_look_like_rows(write):
+    assert read(write("a.tsv", 'id\ttext\n1\t"Plan\n2\tReturn in a week"\n'))[0][3] == "Plan\n2\tReturn in a week"
+
+
+def test_rows_of_full_length_were_cut_and_shorter_ones_ended_a_line(write):
+    text = "Seen for follow-up. " * 21 + "Denies suicidal ideation"
+    rows = [(1, 1, text[:430]), (1, 2, text[430:]), (1, 3, "Homeless."), (2, 1, "Denies"), (2, 3, "SI")]
+    path = write("a.csv", pl.DataFrame(rows, ["NOTE_ID", "LINE", "NOTE_TEXT"], orient="row").write_csv())
+    assert [note[3] for note in read(path)] == [text + "\nHomeless.", "Denies\nSI"]
+    assert stressorkit.annotate(path, fast=True).ledger.accounts[0].noted["notes that lack a line"] == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (r"{\rtf1\ansi{\fonttbl{\f0 Arial;}}\f0 Denies SI.\par Caf\'e9 job lost.}", "Denies SI.\nCafé job lost."),
+        (r"{\rtf1\trowd\intbl SI\cell No\cell\row}", "SI\tNo\t\n"),
+        ("<html><head><style>p {}</style></head><body><p>Denies\n  SI.</p>Homeless.</body>", "Denies SI.\nHomeless."),
+        ("<table><tr><td><p>SI</p></td><td><p>No</p></td></tr><tr><td>HI<td><td>No</table>", "SI\tNo\nHI\t\tNo"),
+        ('<p>SI <input type="checkbox"> Yes <input type="checkbox" checked> No</p>', "SI ☐ Yes ☒ No"),
+        ("Denies fever<br>wt<usual, SI", "Denies fever\nwt<usual, SI"),
+        ("Denies fever\\X0D\\\\X0A\\SI", "Denies fever\nSI"),
+        ("sui\u00adcidal", "suicidal"),
+        ("Saved to C:\\notes, A&O, PHQ <5 and >2, R&D; ok", "Saved to C:\\notes, A&O, PHQ <5 and >2, R&D; ok"),
+    ],
+)
+def test_a_note_is_read_as_it_is_shown(write, written, shown):
+    assert read(write("a.jsonl", [{"text": written}]))[0][3] == shown
+
+
+def test_fhir_links_are_followed_within_the_export(write):
+    data = base64.b64encode(b"<p>He is homeless.</p>").decode()
+    link = {"contentType": "text/html", "url": "https://ehr.example/fhir/Binary/b1"}
+    report = {"resourceType": "DiagnosticReport", "issued": "2024-01-15T10:00:00Z"}
+    own_form = {"data": base64.b64encode(b"Evicted.").decode()}
+    write("bulk/Binary.ndjson", [{"resourceType": "Binary", "id": "b1", "contentType": "text/html", "data": data}])
+    write("bulk/DocumentReference.ndjson", [document("a", "") | {"content": [{"attachment": link}]}])
+    reports = [report | {"id": "same", "presentedForm": [link]}, report | {"id": "r", "presentedForm": [own_form]}]
+    assert read(write("bulk/DiagnosticReport.ndjson", reports).parent) == [
+        ("DiagnosticReport/r", None, date(2024, 1, 15), "Evicted."),
+        ("a", None, None, "He is homeless."),
+    ]
+
+
+def test_serial_dates_of_a_workbook(tmp_path):
+    pl.DataFrame({"date": [45306], "text": ["a"]}).write_excel(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx")[0][2] == date(2024, 1, 15)
+
+
+def test_a_rounded_id_is_refused(write):
+    with pytest.raises(InputError, match="row 2: the patient_id has been rounded"):
+        read(write("a.csv", "mrn,text\n1.23457E+11,a\n"))

@@ -13,8 +13,6 @@ from stressorkit.reports.numbers import counted
 from stressorkit.schema import bundled_schema
 from stressorkit.workflows.annotate import Annotation
 
-_FILES_NAMED = 5
-
 
 def print_sentences(mentions: pl.DataFrame) -> None:
     for note_id, of_note in itertools.groupby(mentions.iter_rows(named=True), key=lambda row: row["note_id"]):
@@ -84,8 +82,6 @@ def print_summary(result: Annotation, output: Path | None, *, with_table: bool) 
     tell(f"Found {counted(result.counts.total(), 'mention')} in {counted(result.note_count, 'note')}.{written}")
     if added := new_labels(result.schema, bundled_schema()):
         tell(f"Your own labels: {'; '.join(added)}.")
-    if skipped := result.skipped_files:
-        more = f" and {len(skipped) - _FILES_NAMED:,} more" if len(skipped) > _FILES_NAMED else ""
-        tell(f"Skipped files that hold no notes: {', '.join(skipped[:_FILES_NAMED])}{more}.")
-    if result.rows_in_error:
-        tell(f"Left out {result.rows_in_error:,} notes that their source marks as entered in error.")
+    if changes := result.changes:
+        added_notes = counted(changes.added, "note")
+        tell(f"The update added {added_notes}, replaced {changes.amended:,} and withdrew {changes.withdrawn:,}.")

@@ -15,6 +15,7 @@ def annotate(
         Path | None,
         shared.output("OUT", "A .csv, .jsonl or .parquet table; any other name is a folder, a resumable run."),
     ] = None,
+    update: Annotated[bool, flag("--update", "Add new and amended notes to the finished run that -o names.")] = False,
     fast: shared.Fast = False,
     model: shared.ModelFolder = None,
     terms: shared.Terms = None,

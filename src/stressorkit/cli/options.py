@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from stressorkit.formats.ledger import recording
+
 
 def option(description: str, metavar: str | None = None, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=description, metavar=metavar, **settings)
@@ -24,7 +26,7 @@ def output(metavar: str, description: str) -> Any:
 
 
 Notes = Annotated[list[Path], argument("NOTES", "Text files, tables or folders of them; - for standard input.")]
-RunFolder = Annotated[Path, argument("RUN", "A folder written by 'annotate -o FOLDER'.")]
+RunFolder = Annotated[list[Path], argument("RUN", "One or more folders written by 'annotate -o FOLDER'.")]
 ModelFolder = Annotated[Path | None, option("A model made by 'train', in place of the bundled one.", "DIR")]
 Fast = Annotated[bool, flag("--fast", "Use the first tier only: faster, and less accurate.")]
 Terms = Annotated[
@@ -48,7 +50,16 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 class ListCommand(TyperCommand):
-    """Lets an option whose placeholder ends in ``...`` take several values: ``--keep age sex``."""
+    """Prints the ledger. An option whose placeholder ends in ``...`` takes several values: ``--keep age sex``."""
+
+    def invoke(self, ctx: Any) -> Any:
+        from stressorkit.cli.console import tell
+
+        with recording() as ledger:
+            result = super().invoke(ctx)
+        for line in ledger.lines():
+            tell(line)
+        return result
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         lists = {name for p in self.params if (p.metavar or "").endswith("...") for name in p.opts if name[0] == "-"}

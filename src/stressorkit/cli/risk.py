@@ -8,7 +8,9 @@ from stressorkit.cli import options as shared
 from stressorkit.cli.options import argument, flag, given, option
 
 Data = Annotated[Path, argument("DATA", "A folder of OMOP, MEDS or plain tables.")]
-NotesRun = Annotated[Path | None, option("A run or CUI export, in place of annotating the data's notes.", "RUN")]
+NotesRun = Annotated[
+    list[Path] | None, option("A run or CUI export, in place of the data's notes. Repeat it for more runs.", "RUN")
+]
 
 
 def simulate(

@@ -28,7 +28,8 @@ def evaluate(
     corpus: Annotated[list[Path], argument("CORPUS|ANSWERS", f"{_CORPUS} Or a reviewer's table of answers.")],
     model: shared.ModelFolder = None,
     predictions: Annotated[
-        Path | None, option("Score this run or table, or this second reviewer's work.", "RUN|FILE")
+        list[Path] | None,
+        option("Score this run, table or second reviewer's work. Repeat it for more runs.", "RUN|FILE"),
     ] = None,
     fast: shared.Fast = False,
     terms: shared.Terms = None,
@@ -71,8 +72,8 @@ def evaluate(
     else:
         scores.print_evaluation(console.result_console(result.scores, bool(output)), result)
         tier = "first tier" if fast else "default tier"
-        scored = (
-            predictions or f"the {tier} of {model or 'the bundled model'}; to score a run itself, use --predictions"
+        scored = ", ".join(map(str, predictions or ())) or (
+            f"the {tier} of {model or 'the bundled model'}; to score a run itself, use --predictions"
         )
         console.tell(f"Scored {scored}.")
         console.tell("These figures are of mentions and notes. For those of patients, evaluate a table of answers.")

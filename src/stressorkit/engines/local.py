@@ -6,7 +6,7 @@ import pickle
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -17,9 +17,7 @@ import polars as pl
 from stressorkit.annotator import Annotator
 from stressorkit.errors import JobError
 from stressorkit.formats.mention_table import Findings
-
-# Takes parts of notes and gives each part's findings, in the same order.
-Engine = Callable[[Iterable[pl.DataFrame]], Iterator[Findings]]
+from stressorkit.formats.runs.writer import Engine
 
 _MOST_WORKERS_BY_DEFAULT = 8
 # The text that it takes for a worker to repay the seconds that it needs to start.

@@ -1,6 +1,7 @@
 """``nlp.add_pipe("stressorkit")``. spaCy imports this for every pipeline, so the annotator is loaded only on use."""
 
 import itertools
+import json
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span
 
 from stressorkit.mention import Mention
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from stressorkit.annotator import Annotator
 
 SPANS_KEY = "stressorkit"
+_OF_FIELDS = " fields"  # ends the key of the spans that carry every field
 _FIELDS = [field.name for field in fields(Mention)]
 _FILES = ("terms", "vocabulary", "ignore")
 
@@ -43,9 +45,11 @@ class StressorComponent:
         docs, for_texts = itertools.tee(stream)
         for doc, mentions in zip(docs, self.annotator.pipe(doc.text for doc in for_texts), strict=True):
             spans = [_span(doc, mention) for mention in mentions]
-            # A group's attrs are serialised with the Doc, which extension attributes of spans are not.
-            attrs = {"mentions": [{name: getattr(mention, name) for name in _FIELDS} for mention in mentions]}
-            doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs=attrs, spans=spans)
+            doc.spans[self.spans_key] = spans
+            text = doc.text if spans else ""
+            doc.spans[self.spans_key + _OF_FIELDS] = [
+                _with_fields(*pair, text) for pair in zip(spans, mentions, strict=True)
+            ]
             yield doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -72,9 +76,27 @@ def _span(doc: Doc, mention: Mention) -> Span:
     return Span(doc, tokens.start, tokens.end, **labels)  # type: ignore[arg-type]
 
 
+def _with_fields(span: Span, mention: Mention, text: str) -> Span:
+    """Only a span's place, label and kb_id survive every way of storing and joining Docs, so the kb_id holds the rest.
+
+    Offsets count from the span. No sentence goes in, since spaCy keeps such strings in the pipeline's vocabulary.
+    """
+    sentence_start = text.rfind(mention.sentence, 0, mention.start + len(mention.sentence))
+    offsets = (mention.start, mention.end, sentence_start, sentence_start + len(mention.sentence))
+    values = {name: getattr(mention, name) for name in _FIELDS if name not in ("start", "end", "text", "sentence")}
+    stored = json.dumps([[offset - span.start_char for offset in offsets], values])
+    return Span(span.doc, span.start, span.end, span.label, kb_id=stored)  # type: ignore[arg-type]
+
+
 def mentions_of(doc: Doc, spans_key: str = SPANS_KEY) -> list[Mention]:
     """Every field of a document's mentions, with their exact offsets."""
-    return [Mention(**values) for values in doc.spans[spans_key].attrs["mentions"]]
+    text = doc.text
+    mentions = []
+    for span in doc.spans[spans_key + _OF_FIELDS]:
+        offsets, values = json.loads(span.kb_id_)
+        start, end, first, stop = (span.start_char + offset for offset in offsets)
+        mentions.append(Mention(start=start, end=end, text=text[start:end], sentence=text[first:stop], **values))
+    return mentions
 
 
 @Language.factory(

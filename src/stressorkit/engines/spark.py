@@ -1,21 +1,22 @@
 """Annotating on a Spark cluster. Every machine needs the same version of stressorkit; the model is sent to it."""
 
 import os
+import pickle
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from stressorkit.annotator import Annotator, load
-from stressorkit.engines.local import Engine
 from stressorkit.errors import InputError, JobError
-from stressorkit.formats.columns import locate
-from stressorkit.formats.frames import notes_of_frame
-from stressorkit.formats.mention_table import NOTE_COLUMNS, SCREEN_COLUMNS, Findings, mention_columns
+from stressorkit.formats.mention_table import NOTE_COLUMNS, SCREEN_COLUMNS, Findings, mention_columns, with_kept
 from stressorkit.formats.notes import NoteOptions
+from stressorkit.formats.notes.reader import notes_of_sheet
+from stressorkit.formats.runs.writer import Engine
+from stressorkit.formats.table.frames import sheet_of_frames
 from stressorkit.version import __version__
 
 if TYPE_CHECKING:
@@ -29,49 +30,60 @@ _FIRST_WAVE, _LARGEST_WAVE, _DRIVER_LIMIT = 1_000_000, 32_000_000, 256_000_000
 
 def annotate_spark(notes: "DataFrame", annotator: Annotator | None = None, **options: Any) -> "DataFrame":
     """The mentions of a Spark DataFrame of notes. The options name columns, as for ``Annotator.annotate``."""
-    from pyspark.sql import functions as sql
-
     settings = NoteOptions(**options)
-    places = locate(notes.columns, settings.columns(), "The DataFrame")
-    note_id, patient, day, text, line, in_error = (
-        sql.lit(None).cast("string") if at is None else notes[at].cast("string") for at in places
-    )
-    if places[0] is None:
+    places = settings.wanted().locate(notes.columns, "The DataFrame")
+    if "note_id" not in places:
         raise InputError("The DataFrame has no 'note_id' column. Name it with id_column.")
-    named = [column.alias(name) for column, name in zip((note_id, patient, day, text), NOTE_COLUMNS, strict=True)]
-    notes = notes.where(~in_error.eqNullSafe("1")).select(*named, line.cast("double").alias("line"))
-    if places[4] is not None:
-        pieces = sql.array_sort(sql.collect_list(sql.struct("line", "text")))["text"]
-        firsts = [sql.min(name).alias(name) for name in ("patient_id", "date")]
-        notes = notes.groupBy("note_id").agg(*firsts, sql.array_join(pieces, "").alias("text"))
-    shared = notes.sparkSession.sparkContext.broadcast(annotator or load())
-    return _annotated(notes.select(*NOTE_COLUMNS), shared, settings.date_format)
+    used = [notes[at] for at in dict.fromkeys(places.values())]
+    # With all rows of an id in one partition, the reader of files can join, check and refuse them as it would a file's.
+    gathered = notes.repartition(notes[places["note_id"]]).select(*used)
+    annotator = annotator or load()
+    # Spark Connect has no broadcasts, so the annotator travels with the function.
+    task = partial(_of_export, __version__, pickle.dumps(annotator), settings, gathered.columns)
+    return gathered.mapInArrow(task, _spark_schema(mention_columns(annotator.schema) | _kept_columns(settings)))
 
 
-def _annotated(
-    notes: "DataFrame", shared: "Broadcast[Annotator]", date_format: str | None = None, *, with_screens: bool = False
-) -> "DataFrame":
-    """The mentions. Spark returns one table, so any screens are further rows of it, which have an instrument."""
-    columns = mention_columns(shared.value.schema) | (SCREEN_COLUMNS if with_screens else {})
-    spark_schema = ", ".join(f"`{name}` {_SPARK_TYPES[kind]}" for name, kind in columns.items())
-    return notes.mapInArrow(partial(_annotate_batches, shared, __version__, date_format, with_screens), spark_schema)
+def _kept_columns(options: NoteOptions) -> dict[str, pl.DataType]:
+    return dict.fromkeys(options.keep, pl.String())
 
 
-def _annotate_batches(
-    shared: Any, version: str, date_format: Any, with_screens: bool, batches: Iterable[Any]
+def _spark_schema(columns: dict[str, pl.DataType]) -> str:
+    return ", ".join(f"`{name.replace('`', '``')}` {_SPARK_TYPES[kind]}" for name, kind in columns.items())
+
+
+@lru_cache(1)
+def _unpickled(annotator: bytes) -> Annotator:
+    return pickle.loads(annotator)
+
+
+def _of_export(
+    version: str, annotator: bytes, options: NoteOptions, header: list[str], batches: Iterable[Any]
 ) -> Iterator[Any]:
-    """Runs in Spark's Python workers, each of which unpacks a broadcast value only once."""
+    """Runs in Spark's Python workers, on one partition of a user's table."""
+    _check_version(version)
+    held = list(batches)
+    for notes in notes_of_sheet(sheet_of_frames(lambda: held, header, options.wanted()), options):
+        yield from _arrow_batches(with_kept(_unpickled(annotator).annotate_notes(notes).mentions, notes))
+
+
+def _of_read_notes(version: str, shared: "Broadcast[Annotator]", batches: Iterable[Any]) -> Iterator[Any]:
+    """The same for notes that the driver has read. Spark returns one table, so the screens are further rows of it."""
+    _check_version(version)
+    for batch in batches:
+        yield from _arrow_batches(pl.concat(shared.value.annotate_notes(pl.DataFrame(batch)), how="diagonal"))
+
+
+def _check_version(of_driver: str) -> None:
+    if of_driver != __version__:
+        raise JobError(f"This worker has stressorkit {__version__}, but the driver has {of_driver}.")
+
+
+def _arrow_batches(rows: pl.DataFrame) -> Iterator[Any]:
     import pyarrow as pa
 
-    if version != __version__:
-        raise JobError(f"This worker has stressorkit {__version__}, but the driver has {version}.")
-    for batch in batches:
-        found = shared.value.annotate_notes(notes_of_frame(batch, date_format=date_format))
-        table = (pl.concat(found, how="diagonal") if with_screens else found.mentions).to_arrow()
-        fields = [
-            field.with_type(pa.string()) if pa.types.is_large_string(field.type) else field for field in table.schema
-        ]
-        yield from table.cast(pa.schema(fields)).to_batches()
+    table = rows.to_arrow()
+    fields = [field.with_type(pa.string()) if pa.types.is_large_string(field.type) else field for field in table.schema]
+    yield from table.cast(pa.schema(fields)).to_batches()
 
 
 @contextmanager
@@ -119,7 +131,9 @@ def _wave(session: "SparkSession", shared: Any, parts: list[pl.DataFrame]) -> It
     rows_per_task = -(-len(notes) // session.sparkContext.defaultParallelism)
     session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", str(rows_per_task))
     session.conf.set("spark.sql.execution.arrow.localRelationThreshold", "0")  # a task per batch
-    found = pl.DataFrame(_annotated(session.createDataFrame(notes.to_arrow()), shared, with_screens=True).toArrow())
+    columns = _spark_schema(mention_columns(shared.value.schema) | SCREEN_COLUMNS)
+    task = partial(_of_read_notes, __version__, shared)
+    found = pl.DataFrame(session.createDataFrame(notes.to_arrow()).mapInArrow(task, columns).toArrow())
     for part in parts:
         rows = part.select("note_id").join(found, on="note_id", maintain_order="left_right")
         mentions = rows.filter(pl.col("instrument").is_null()).select(*mention_columns(shared.value.schema))

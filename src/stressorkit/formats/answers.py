@@ -1,23 +1,22 @@
 """A chart reviewer's table of answers, as typed in a spreadsheet."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import PATIENT_NAMES, Column, MissingColumnError
 from stressorkit.formats.files import open_lines, suffix_of
-from stressorkit.formats.rows import JSON_LINES, TABLE_SUFFIXES, Row, json_records, read_rows, record_rows
-from stressorkit.formats.tables import table_of
+from stressorkit.formats.json_lines import json_records
+from stressorkit.formats.table.columns import PATIENT, PATIENT_NAMES, Column, Kind, MissingColumnError, Wanted, optional
+from stressorkit.formats.table.reader import JSON_LINES, TABLE_SUFFIXES, read_table, sheets_in
 
 _YES = ("yes", "y", "true", "t", "1", "1.0", "x", "positive", "present")
 _NO = ("no", "n", "false", "f", "0", "0.0", "negative", "absent", "denied", "unstated", "not stated", "not documented")
 NOT_JUDGED = ("?", "na", "n/a", "nan", "null", "unknown", "unclear", "unsure", "-")
 NONE = "none"  # in a column of lists, a list that is known to be empty
 
-_IDS = {"patient_id": Column(PATIENT_NAMES, required=False), "note_id": Column(("note_id",), required=False)}
+_IDS = {"patient_id": PATIENT.optional(), "note_id": optional("note_id", kind=Kind.ID)}
 
 
 def yes_or_no(values: pl.Series, place: str, rows: pl.Series | None = None) -> pl.Series:
@@ -43,8 +42,7 @@ def holds_answers(path: Path) -> bool:
     if suffix != ".tsv":
         return True
     try:
-        with closing(read_rows(path, [Column((*PATIENT_NAMES, "note_id"))], allow_short_rows=True)) as rows:  # type: ignore[type-var]
-            next(rows, None)
+        sheets_in(path, Wanted({"id": Column((*PATIENT_NAMES, "note_id"))}, takes_first=True), [])
     except MissingColumnError:
         return False
     return True
@@ -52,23 +50,6 @@ def holds_answers(path: Path) -> bool:
 
 def read_answers(path: Path, names: Sequence[str]) -> pl.DataFrame:
     """``row``, both ids, ``weight``, and the named columns, as text. A column that the file lacks is all null."""
-    columns = _IDS | {name: Column((name,), required=False) for name in ("weight", *names)}
-    return table_of(_rows(path, list(columns.values())), columns)
-
-
-def _rows(path: Path, columns: list[Column]) -> Iterator[Row]:
-    if suffix_of(path) not in JSON_LINES:
-        yield from read_rows(path, columns, allow_short_rows=True)
-        return
-    with open_lines(path) as lines:
-        records = (
-            (
-                number,
-                {
-                    key: ";".join(map(str, value)) or NONE if isinstance(value, list) else value
-                    for key, value in record.items()
-                },
-            )
-            for number, record in json_records(lines, str(path))
-        )
-        yield from record_rows(records, columns, str(path))
+    return read_table(
+        "answers", path, _IDS | {name: optional(name) for name in ("weight", *names)}, allow_short_rows=True
+    )

@@ -29,22 +29,31 @@ _KINDS = {
     NOTE: ".*notes?",
 }
 _ICD9, _ICD10 = re.compile(r"\d{3,5}|V\d{2,4}|E\d{3,4}"), re.compile(r"[A-Z]\d[0-9A-Z]{1,5}")
+# "B12 deficiency" is no code with its title, so one of three characters needs the name of its system.
+_WITH_TITLE = re.compile(
+    r"(?i)((?:(?:dx|diagnosis)/+)?(?:[A-Z]\d\w\.\w{1,4}|[A-Z]\d{3}\w{1,3}|E?\d{3}\.\d\d?)"
+    r"|(?:[^ ]*/)?icd[^ ]*/[\w.]+)[ :,]\W*[A-Z]"
+)
+_CONCEPT_ID = "concept "  # before an OMOP concept's id
 
 SELF_HARM = "self-harm"
 _SELF_HARM = re.compile(r"ICD10/(?:X7[1-9]|X8[0-3]|T1491|T(?:3[6-9]|[45]\d|6[0-5]|71)(?:\w\w2|\w2X))|ICD9/E95")
+# In SNOMED CT and as OMOP concepts: attempted suicide by cutting or stabbing, and by firearm.
+_OTHER_SELF_HARM = rf"(?:{DIAGNOSIS}|{OTHER})/(?:287185009|287193009|{_CONCEPT_ID}(?:443279|435148))$"
 _NAMED_LISTS = {
     SELF_HARM: _SELF_HARM,
     # WHO's ICD-10, in which causes of death and some hospitals are coded, has X60 to X84.
     "self-harm-who": re.compile(r"ICD10/(?:X[67]\d|X8[0-4])"),
     "undetermined-intent": re.compile(r"ICD10/(?:Y2[1-9]|Y3[0-3]|T(?:3[6-9]|[45]\d|6[0-5]|71)(?:\w\w4|\w4X))|ICD9/E98"),
 }
-_SUICIDE_DEATH = re.compile(r"ICD10/(?:X[67]\d|X8[0-4]|Y870|U03)|ICD9/E95")
+_SUICIDE_DEATH = re.compile(r"ICD10/(?:X[67]\d|X8[0-4]|Y870|U03)|ICD9/E95|/(?:44301001|(?:concept )?440925)$")
 _NEVER_AN_EVENT = re.compile(r"ICD10/(?:[S-Y]\w{5}[DS]$|Z915|Y87)|ICD9/(?:E959|E989|V1559)")
 
 
 def canonical(raw: str, *, before_icd10: bool = False) -> str:
     """A source's code, such as ``DIAGNOSIS//ICD//10//F32.9`` or a bare ``F32.9``, in our form."""
     raw = re.sub(r"(?i)^(icd[\w-]*?\d\w*)[: ]+", r"\1/", raw)
+    raw = titled[1] if (titled := _WITH_TITLE.match(raw)) else raw
     first, *rest = [part.strip() for part in raw.split("/") if part.strip()] or [""]
     kind = next((kind for kind, words in _KINDS.items() if re.fullmatch(words, first, re.IGNORECASE)), None)
     if kind == VISIT:
@@ -85,6 +94,7 @@ def code_list(entries: Sequence[str], kinds: Sequence[str] = (DIAGNOSIS, OTHER))
     for entry in entries:
         if entry in _NAMED_LISTS:
             patterns.append(f"{DIAGNOSIS}/(?:{_NAMED_LISTS[entry].pattern})")
+            patterns += [_OTHER_SELF_HARM] * (entry == SELF_HARM)
         elif difflib.get_close_matches(entry.lower(), _NAMED_LISTS, cutoff=0.75):
             raise InputError(f"'{entry}' is not a named list of codes. {choices(entry, _NAMED_LISTS)}")
         elif (stem := entry.strip().removesuffix("*").replace(".", "")) and "*" not in stem:
@@ -93,6 +103,7 @@ def code_list(entries: Sequence[str], kinds: Sequence[str] = (DIAGNOSIS, OTHER))
                 f"{DIAGNOSIS}/ICD9/" if stem.isdigit() and entry.endswith("*") else f"(?:{'|'.join(kinds)})/(?:.*/)?"
             )
             place = f"(?:{place})?" if "/" in stem else place
+            place += f"(?:{_CONCEPT_ID})?" * stem.isdigit()
             patterns.append(place + re.escape(stem) + ("" if entry.endswith("*") else "$"))
         else:
             raise InputError(f"'{entry}' is not a code, a prefix that ends in *, or one of: {', '.join(_NAMED_LISTS)}.")

@@ -20,7 +20,7 @@ def cui_counts(mentions: pl.DataFrame) -> pl.DataFrame:
 
 def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
     """OMOP CDM 5.4's NOTE_NLP. Concept ids are 0, OMOP's "no matching concept"; the CUI is among the modifiers."""
-    assertion, done = pl.col("assertion").fill_null(POSITIVE), 0
+    assertion = pl.col("assertion").fill_null(POSITIVE)
     modifiers = {
         "Negation": assertion == NEGATED,
         "Subject": pl.when(assertion == OTHER_PERSON).then(pl.lit("other")).otherwise(pl.lit("patient")),
@@ -32,13 +32,13 @@ def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
     }
     pairs = [f"{name}=" + value.cast(pl.String).str.replace_all("[;=]", " ") for name, value in modifiers.items()]
     no_concept = pl.lit(0, pl.Int64)
-    for mentions in run.mention_parts():
+    for mentions in run.numbered_mention_parts():
         if mentions["note_id"].cast(pl.Int64, strict=False).cast(pl.String).ne_missing(mentions["note_id"]).any():
             raise InputError(
-                f"NOTE_NLP needs whole numbers as note ids, and {run.folder} has others. Annotate OMOP's NOTE."
+                f"NOTE_NLP needs whole numbers as note ids, and {run.name} has others. Annotate OMOP's NOTE."
             )
-        yield mentions.with_row_index("row").select(
-            note_nlp_id=pl.col("row").cast(pl.Int64) + done + 1,
+        yield mentions.select(
+            note_nlp_id="mention number",
             note_id=pl.col("note_id").cast(pl.Int64),
             section_concept_id=no_concept,
             snippet=_snippet(),
@@ -53,7 +53,6 @@ def note_nlp_parts(run: Run) -> Iterator[pl.DataFrame]:
             term_temporal=pl.col("temporality").replace("current", "present"),
             term_modifiers=pl.concat_str(pairs, separator=";", ignore_nulls=True),
         )
-        done += len(mentions)
 
 
 def _modifier_name(column: str) -> str:

@@ -1,19 +1,20 @@
-"""Opening files with errors that quote nothing, and writing them whole or not at all."""
+"""Finding files, and opening them with errors that quote nothing."""
 
 import codecs
 import gzip
+import hashlib
 import io
 import os
-import shutil
 import sys
-import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from stressorkit.errors import InputError
+from stressorkit.formats.limits import LONGEST_LINE
 
 STDIN = Path("-")
 PathLike = str | os.PathLike[str]
@@ -34,11 +35,24 @@ def suffix_of(path: Path) -> str:
 
 
 def files_below(folder: Path) -> list[Path]:
-    """The files in a folder and its subfolders, less hidden ones, in the same order on every system."""
+    """The files in a folder and its subfolders, less hidden ones, in the same order on every system.
+
+    Links are followed, but a file or folder that several lead to is taken once.
+    """
     found = []
+    visited = {os.path.realpath(folder)}
     for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]  # ~$ is Excel's lock file
+        shown = sorted(name for name in (*folders, *names) if not name.startswith((".", "~$")))  # ~$ is Excel's lock
+        real_parent = os.path.realpath(parent)
+        is_link = {name: Path(parent, name).is_symlink() for name in shown}
+        new = set()
+        for name in sorted(shown, key=is_link.__getitem__):
+            real = os.path.realpath(Path(parent, name)) if is_link[name] else str(Path(real_parent, name))
+            if real not in visited:
+                visited.add(real)
+                new.add(name)
+        folders[:] = sorted(new.intersection(folders))
+        found += [Path(parent, name) for name in new.intersection(names)]
     return sorted(found, key=Path.as_posix)
 
 
@@ -76,7 +90,9 @@ def open_lines(path: Path, encoding: str = "utf-8") -> Iterator[Iterator[str]]:
     def lines(file: IO[str]) -> Iterator[str]:
         count = 0
         try:
-            for count, line in enumerate(file, 1):  # noqa: B007
+            for count, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
+                if len(line) == LONGEST_LINE:
+                    raise InputError(f"{path}, line {count}: it is over the limit of {LONGEST_LINE:,} characters.")
                 yield line
         except (UnicodeError, EOFError, OSError, zlib.error) as error:
             error.add_note(f" at or after line {count + 1}")
@@ -99,61 +115,6 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STDIN else str(path)
 
 
-def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before any work is done, an output that has nowhere to go or that would take an input's place."""
-    if not output.absolute().parent.is_dir():
-        raise InputError(f"Cannot write {output}: the folder {output.parent} does not exist.")
-    target = output.resolve()
-    for path in inputs:
-        source = path.resolve()
-        if path != STDIN and source.is_relative_to(target):
-            raise InputError(f"Writing {output} would replace the input {path}. Choose another output.")
-        if path != STDIN and target.is_file() and target.is_relative_to(source):
-            raise InputError(
-                f"Writing {output} would replace a file of the input folder {path}. Choose another output."
-            )
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Give a hidden path to write to, and move it to ``path`` if the block succeeds."""
-    if path.is_dir():
-        raise InputError(f"Cannot write the file {path}: a folder has that name. Choose another output.")
-    draft = _draft_of(path)
-    try:
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def check_replaceable(folder: Path, own_names: Iterable[str]) -> None:
-    """Refuse a folder that holds anything but an earlier output, whose first file name must be there."""
-    if not folder.exists():
-        return
-    marker, *others = own_names
-    held = {path.name for path in folder.iterdir()} if folder.is_dir() else None
-    if held is None or (held and (marker not in held or held - {marker, *others})):
-        raise InputError(f"{folder} exists and holds more than an earlier output of this command. Choose another name.")
-
-
-@contextmanager
-def whole_folder(folder: Path) -> Iterator[Path]:
-    """Give a hidden folder to fill, and put it in the place of ``folder`` if the block succeeds."""
-    folder = folder.resolve()
-    draft, replaced = _draft_of(folder), _draft_of(folder)
-    draft.mkdir()
-    try:
-        yield draft
-        if folder.exists():
-            folder.rename(replaced)
-        draft.rename(folder)
-        shutil.rmtree(replaced, ignore_errors=True)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def _draft_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
+def fingerprint(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

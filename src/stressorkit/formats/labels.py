@@ -9,8 +9,8 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from stressorkit.errors import InputError, at_place, choices
-from stressorkit.formats.columns import plain_name
 from stressorkit.formats.files import read_text
+from stressorkit.formats.table.columns import plain_name
 from stressorkit.mention import ASSERTIONS, CONCEPT, MENTION_ID, STRESSOR, SUICIDE, TEMPORALITIES, Mention, Screen
 from stressorkit.schema import NEUTRAL_COLOUR, Category, Detail, Link, MentionType, Schema, bundled_schema
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from stressorkit.errors import InputError
 from stressorkit.mention import FIXED_FIELDS, MENTION_ID, Mention, MentionColumns
 from stressorkit.schema import Schema
 
@@ -47,6 +48,14 @@ def mention_columns(schema: Schema) -> dict[str, pl.DataType]:
 def findings_of(notes: pl.DataFrame, batches: Sequence[MentionColumns], schema: Schema) -> Findings:
     """Join what was found in successive batches to their notes."""
     return Findings(_mention_table(notes, batches, schema), _screen_table(notes, batches))
+
+
+def with_kept(mentions: pl.DataFrame, notes: pl.DataFrame) -> pl.DataFrame:
+    """The mentions, each with the further columns of its note."""
+    kept = [name for name in notes.columns if name not in NOTE_COLUMNS]
+    if clashes := set(kept).intersection(mentions.columns):
+        raise InputError(f"'{min(clashes)}' cannot be kept, since mentions have a column of that name. Rename it.")
+    return mentions.join(notes.select("note_id", *kept), on="note_id", maintain_order="left") if kept else mentions
 
 
 def _screen_table(notes: pl.DataFrame, batches: Sequence[MentionColumns]) -> pl.DataFrame:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from stressorkit.errors import InputError
 from stressorkit.formats.arrays import json_bytes
-from stressorkit.formats.files import check_replaceable, whole_folder
 from stressorkit.formats.migrations.format_1 import upgrade_model
+from stressorkit.formats.outputs import check_replaceable, whole_folder
 from stressorkit.version import __version__
 
 FORMAT_VERSION = 2

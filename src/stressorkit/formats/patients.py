@@ -8,15 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import PATIENT_NAMES, Column
-from stressorkit.formats.tables import read_dates, read_table
+from stressorkit.formats.table.columns import PATIENT_OR_ID, Kind, Wanted, covariate, optional
+from stressorkit.formats.table.reader import Table
 
-_BIRTH_NAMES = ("birth_date", "birth_datetime", "date_of_birth", "dob", "birthday")
-
-
-def covariate(name: str) -> str:
-    """A user's column, under a name that cannot clash with ours."""
-    return f"column {name}"
+_BIRTH = optional("birth_date", "birth_datetime", "date_of_birth", "dob", "birthday", kind=Kind.DATE)
 
 
 @dataclass(frozen=True)
@@ -25,29 +20,28 @@ class Patients:
 
     path: Path
     table: pl.DataFrame
-    written_births: pl.DataFrame
+    births: dict[str, date]  # by patient id
 
     @classmethod
-    def read(cls, path: Path, wanted: Sequence[str] = ()) -> "Patients":
-        columns = {
-            "patient_id": Column((*PATIENT_NAMES, "id")),
-            "birth": Column(_BIRTH_NAMES, required=False),
-            **{covariate(name): Column((name,), required=False) for name in wanted},
-        }
-        table = read_table(path, columns).drop_nulls("patient_id")
+    def read(
+        cls, path: Path, wanted: Sequence[str] = (), date_format: str | None = None, *, with_births: bool = False
+    ) -> "Patients":
+        columns = {"patient_id": PATIENT_OR_ID, **{covariate(name): optional(name) for name in wanted}}
+        source = Table.in_files(
+            "patients", [path], Wanted(columns | ({"birth": _BIRTH} if with_births else {})), date_format
+        )
+        rows = source.read()
+        source.account.leave_out("without a patient id", rows["patient_id"].null_count(), unreadable=True)
+        source.account.check_losses("Fill in or take out those rows.")
+        table = rows.drop_nulls("patient_id")
         if len(repeated := table.filter(~pl.col("patient_id").is_first_distinct())):
             raise InputError(f"{path}, row {repeated['row'][0]}: the patient is repeated. Give each patient one row.")
         present = [name for name in map(covariate, wanted) if table[name].count()]
-        return cls(path, table.select("patient_id", *present), table.select("row", "patient_id", "birth").drop_nulls())
+        births = dict(table.select("patient_id", "birth").drop_nulls().rows()) if with_births else {}
+        return cls(path, table.select("patient_id", *present), births)
 
     def has(self, name: str) -> bool:
         return covariate(name) in self.table.columns
-
-    def births(self, date_format: str | None = None) -> dict[str, date]:
-        """Each known date of birth, by patient id."""
-        written = self.written_births
-        days = written.select("patient_id", birth=read_dates(written, "birth", self.path, date_format))
-        return dict(days.drop_nulls().rows())
 
     def check_ids(self, of_notes: pl.Series) -> None:
         """Refuse a table that is about other patients, or that writes their ids otherwise."""

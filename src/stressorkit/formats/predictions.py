@@ -6,26 +6,26 @@ from pathlib import Path
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import Column, MissingColumnError
 from stressorkit.formats.corpora.drafts import FIXED_LABELS, DraftNote, DraftSpan
 from stressorkit.formats.corpora.reader import read_corpus
 from stressorkit.formats.files import suffix_of
 from stressorkit.formats.labels import LabelRegistry
-from stressorkit.formats.rows import TABLE_SUFFIXES
-from stressorkit.formats.runs import Run, is_run
-from stressorkit.formats.tables import read_table
+from stressorkit.formats.runs import Run
+from stressorkit.formats.table.columns import Column, Kind, MissingColumnError, required
+from stressorkit.formats.table.reader import TABLE_SUFFIXES, read_table
 from stressorkit.mention import LabelledNote, Mention
 
 _REQUIRED = ("note_id", "start", "end")
 
 
 def read_predictions(
-    path: Path, notes: list[LabelledNote], labels: LabelRegistry
+    predictions: Run | Path, notes: list[LabelledNote], labels: LabelRegistry
 ) -> tuple[list[LabelledNote], list[list[Mention]]]:
     """The notes that the predictions cover, and the predictions for each."""
     if repeated := [note_id for note_id, count in Counter(note.note_id for note in notes).items() if count > 1]:
         raise InputError(f"The corpus repeats the note id '{repeated[0]}', so predictions cannot be matched to it.")
-    predicted = {note.note_id: note for note in _predicted_notes(path, notes, labels)}
+    path = predictions.name if isinstance(predictions, Run) else predictions
+    predicted = {note.note_id: note for note in _predicted_notes(predictions, notes, labels)}
     shared = [note for note in notes if note.note_id in predicted]
     if not shared:
         raise InputError(f"{path} has no note id in common with the corpus.")
@@ -34,18 +34,19 @@ def read_predictions(
     return shared, [predicted[note.note_id].mentions for note in shared]
 
 
-def _predicted_notes(path: Path, notes: list[LabelledNote], labels: LabelRegistry) -> list[LabelledNote]:
+def _predicted_notes(path: Run | Path, notes: list[LabelledNote], labels: LabelRegistry) -> list[LabelledNote]:
     is_wanted = pl.col("note_id").is_in([note.note_id for note in notes])
-    if is_run(path):
-        run = Run.open(path)
+    if isinstance(run := path, Run):
         covered = set(run.notes().filter(is_wanted).collect()["note_id"])
         covered_notes = [note for note in notes if note.note_id in covered]
-        return _with_mentions(covered_notes, run.mentions().filter(is_wanted).collect(), path, labels)
+        return _with_mentions(covered_notes, run.mentions().filter(is_wanted).collect(), run.name, labels)
+    assert isinstance(path, Path)
     if path.is_dir() or suffix_of(path) not in TABLE_SUFFIXES:
         return read_corpus([path], labels)
     names = (*_REQUIRED, *FIXED_LABELS, *labels.schema.extra_columns)
     try:
-        table = read_table(path, {name: Column((name,), name in _REQUIRED) for name in names})
+        columns = {name: Column((name,), name in _REQUIRED) for name in names}
+        table = read_table("predictions", path, columns | {"note_id": required("note_id", kind=Kind.ID)})
     except MissingColumnError:
         return read_corpus([path], labels)
     if len(table) and table.filter(is_wanted).is_empty():
@@ -54,7 +55,7 @@ def _predicted_notes(path: Path, notes: list[LabelledNote], labels: LabelRegistr
 
 
 def _with_mentions(
-    notes: list[LabelledNote], table: pl.DataFrame, path: Path, labels: LabelRegistry
+    notes: list[LabelledNote], table: pl.DataFrame, path: Path | str, labels: LabelRegistry
 ) -> list[LabelledNote]:
     spans = defaultdict(list)
     for row in table.with_columns(pl.col("start", "end").cast(pl.Int64, strict=False)).iter_rows(named=True):

@@ -1,20 +1,17 @@
-"""Writing tables in the format that a file's suffix names, and reading small ones whole."""
+"""Writing tables in the format that a file's suffix names."""
 
-import functools
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import Column
-from stressorkit.formats.dates import DateReader
-from stressorkit.formats.files import whole_file
-from stressorkit.formats.rows import Row, read_rows
+from stressorkit.formats.outputs import whole_file
+from stressorkit.formats.table.cells import NEEDS_GUARD
 
 WRITABLE = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
-_FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
+_NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
 def check_suffix(path: Path, allowed: Iterable[str] = WRITABLE) -> None:
@@ -52,26 +49,5 @@ def _write_parquet(file: io.BufferedWriter, parts: Iterable[pl.DataFrame]) -> No
 def _inert(table: pl.DataFrame) -> pl.DataFrame:
     """An apostrophe before text that a spreadsheet would run as a formula."""
     text = pl.col(pl.String)
-    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    is_formula = text.str.contains(NEEDS_GUARD) & ~text.str.contains(_NUMBER)
     return table.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
-
-
-def read_table(path: Path, columns: Mapping[str, Column]) -> pl.DataFrame:
-    """The columns as text under the given names, with empty cells null, and each row's number as ``row``."""
-    return table_of(read_rows(path, list(columns.values())), columns)
-
-
-def table_of(rows: Iterable[Row], names: Iterable[str]) -> pl.DataFrame:
-    """The table that ``read_table`` gives, from rows that were read in another way."""
-    cleaned = [[number, *((cell and str(cell).strip()) or None for cell in cells)] for number, cells in rows]
-    return pl.DataFrame(cleaned, {"row": pl.Int64, **dict.fromkeys(names, pl.String)}, orient="row")
-
-
-def read_dates(table: pl.DataFrame, column: str, path: Path, date_format: str | None = None) -> pl.Series:
-    """A column of a table from ``read_table``, as dates. Each distinct spelling is read once."""
-    spellings = table.drop_nulls(column).unique(column, keep="first", maintain_order=True).select(column, "row")
-    read = DateReader(date_format, lambda: spellings[column])
-    days = [read(text, functools.partial("{}, row {}".format, path, row)) for text, row in spellings.iter_rows()]
-    return table[column].replace_strict(
-        spellings[column], pl.Series(days, dtype=pl.Date), default=None, return_dtype=pl.Date
-    )

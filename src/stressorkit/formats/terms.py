@@ -3,14 +3,19 @@
 from pathlib import Path
 
 from stressorkit.errors import InputError, at_place
-from stressorkit.formats.columns import Column
 from stressorkit.formats.files import suffix_of
 from stressorkit.formats.labels import LabelRegistry, checked_cui, find_label
-from stressorkit.formats.rows import read_rows
 from stressorkit.formats.rules import ALWAYS, TERMS_FILE, RuleFile, Term, file_of_terms
+from stressorkit.formats.table.columns import optional, required
+from stressorkit.formats.table.reader import read_table
 from stressorkit.mention import STRESSOR, SUICIDE
 
-_COLUMNS = [Column(("term",)), Column(("type",)), Column(("category",), False), Column(("cui",), False)]
+_COLUMNS = {
+    "term": required("term"),
+    "type": required("type"),
+    "category": optional("category"),
+    "cui": optional("cui"),
+}
 _LONGEST_TERM = 100  # characters
 _MOST_TERMS = 100_000
 
@@ -19,7 +24,7 @@ def read_terms(path: Path, labels: LabelRegistry) -> RuleFile:
     """The table as rules that overrule the models. Its new categories and types are added to ``labels``."""
     unit = "row" if suffix_of(path) in (".xlsx", ".parquet") else "line"
     terms: dict[tuple[str, str], tuple[int, Term]] = {}
-    for number, cells in read_rows(path, _COLUMNS, allow_short_rows=True):
+    for number, *cells in read_table("terms", path, _COLUMNS, allow_short_rows=True).iter_rows():
         with at_place(f"{path}, {unit} {number}"):
             term = _term_of(*(" ".join(str(cell or "").split()) for cell in cells), labels=labels)
             first_number, first = terms.setdefault((term.category, term.phrase), (number, term))

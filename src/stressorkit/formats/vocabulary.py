@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import polars as pl
+
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import Column
-from stressorkit.formats.files import open_text, suffix_of
-from stressorkit.formats.rows import read_rows
+from stressorkit.formats.files import open_lines, suffix_of
+from stressorkit.formats.ledger import Account, entered
+from stressorkit.formats.table.columns import Wanted, required
+from stressorkit.formats.table.reader import Table
 
 _CUI, _LANGUAGE, _TERM, _SUPPRESS, _FIELDS = 0, 1, 14, 16, 18
+_OF_PREFERRED_NAME = {2: "P", 4: "PF", 6: "Y"}  # TS, STT and ISPREF
 _LONGEST_TERM = 200  # characters; longer names are descriptions that no note repeats
 
 
@@ -25,17 +29,26 @@ def read_vocabulary(path: Path) -> tuple[list[str], list[str]]:
 
 
 def _mrconso(path: Path) -> Iterator[tuple[str, str]]:
-    with open_text(path) as lines:
+    """A term that several concepts share belongs to the first, so preferred names come before synonyms."""
+    account = entered(Account("vocabulary", {str(path): {}}))
+    synonyms = []
+    with open_lines(path) as lines:
         for number, line in enumerate(lines, 1):
             fields = line.split("|")
+            account.read += 1
             if len(fields) < _FIELDS and line.strip():
                 raise InputError(f"{path}, line {number}: it has {len(fields)} fields, but MRCONSO.RRF has {_FIELDS}.")
-            if line.strip() and fields[_LANGUAGE] == "ENG" and fields[_SUPPRESS] == "N":
+            if not line.strip() or fields[_LANGUAGE] != "ENG" or fields[_SUPPRESS] != "N":
+                account.leave_out("empty, suppressed or not in English", 1)
+            elif all(fields[at] == flag for at, flag in _OF_PREFERRED_NAME.items()):
                 yield fields[_CUI], fields[_TERM]
+            else:
+                synonyms.append((fields[_CUI], fields[_TERM]))
+    yield from synonyms
 
 
 def _table(path: Path) -> Iterator[tuple[str, str]]:
-    for number, (cui, term) in read_rows(path, [Column(("cui",)), Column(("term", "str", "name"))]):
-        if not (cui and term and cui.strip() and term.strip()):
-            raise InputError(f"{path}, row {number}: the cui or the term is empty.")
-        yield cui.strip(), term.strip()
+    wanted = Wanted({"cui": required("cui"), "term": required("term", "str", "name")})
+    for batch in Table.in_files("vocabulary", [path], wanted).batches():
+        batch.refuse(pl.col("cui").is_null() | pl.col("term").is_null(), "the cui or the term is empty.")
+        yield from batch.rows.select("cui", "term").iter_rows()

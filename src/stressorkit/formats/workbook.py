@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.files import whole_file
+from stressorkit.formats.outputs import whole_file
 
 XLSX = ".xlsx"
 MOST_ROWS = 1_048_575  # of a sheet, below its header

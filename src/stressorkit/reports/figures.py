@@ -8,7 +8,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stressorkit.formats.files import whole_file
+from stressorkit.formats.outputs import whole_file
 
 BLUE, ORANGE, GREY = "#23589b", "#d4700a", "#8a93a1"
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from stressorkit.formats.files import whole_file
+from stressorkit.formats.ledger import ledger_so_far
+from stressorkit.formats.outputs import whole_file
 from stressorkit.reports.numbers import count, decimal, interval, p_value
 from stressorkit.version import __version__
 
@@ -19,6 +20,10 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"number": count, "decimal": decimal, "p_value": p_value}
-    environment.globals |= {"interval": interval, "version": __version__}
+    environment.globals |= {
+        "interval": interval,
+        "version": __version__,
+        "ledger": ledger_so_far().lines(with_folders=False),
+    }
     with whole_file(path) as draft:
         draft.write_bytes(environment.get_template(template).render(values).encode())

@@ -13,6 +13,10 @@ from stressorkit.risk.study import CohortRules, Study
 
 NOUNS = {"visit": "visit clusters", "stay": "psychiatric stays", "patient": "patients"}
 
+_MOST_STRAYS = 0.005  # the share of visits
+_LEAST_BREAK = 14  # days without any visit, before strays
+_GAPS_COMPARED = 100
+
 
 @dataclass
 class Cohort:
@@ -48,7 +52,7 @@ def build_cohort(records: Records, outcomes: Array, study: Study) -> Cohort:
     if not len(visits.moment):
         raise InputError("The data set has no visit and no dated event.")
     given = study.outcome.outcomes_complete_through
-    through = to_day(given) if given else int(days_of(visits.moment).max())
+    through = to_day(given) if given else _end_of_records(days_of(visits.moment))
     if rules.unit == "patient":
         return _patients(records, visits, outcomes[days_of(outcomes) <= through], through, rules)
 
@@ -72,6 +76,17 @@ def build_cohort(records: Records, outcomes: Array, study: Study) -> Cohort:
         is_near = next_outcome(outcomes, rows.patient, rows.start - rules.gap_days) <= rows.day + rules.gap_days
         cohort.exclude(f"within {rules.gap_days} days of an outcome", is_near)
     return cohort
+
+
+def _end_of_records(days: Array) -> int:
+    """The last day of visits, less any few that lie far beyond the rest, as mistyped or planned ones do."""
+    distinct, counts = np.unique(days, return_counts=True)
+    gaps = np.diff(distinct)
+    later_visits = len(days) - np.cumsum(counts)[:-1]
+    is_in_tail = later_visits <= _MOST_STRAYS * len(days)
+    usual_gaps = gaps[~is_in_tail][-_GAPS_COMPARED:]
+    breaks = np.flatnonzero(is_in_tail & (gaps > max(_LEAST_BREAK, 2 * usual_gaps.max(initial=0))))
+    return int(distinct[breaks[0] if len(breaks) else -1])
 
 
 def _exclude_by_age(cohort: Cohort, records: Records, rules: CohortRules) -> None:

@@ -78,6 +78,16 @@ def outcomes_of(records: Records, rules: OutcomeRules, table: pl.DataFrame | Non
     )
 
 
+def unmatched_codes(records: Records, rules: OutcomeRules) -> list[str]:
+    """A remark on the outcome's codes that the data never has, since a slip in one would lose outcomes unseen."""
+    if rules.table:
+        return []
+    causes = {one for cause in records.patients["cause"].drop_nulls().unique() for one in cause.split(";")}
+    present = [*records.events.codes, *map(codes.canonical, causes)]
+    absent = [entry for entry in rules.codes if not any(map(codes.code_list([entry]), present))]
+    return [f"These codes of the outcome match nothing in the data: {', '.join(absent)}."] if absent else []
+
+
 def next_outcome(outcomes: Array, patients: Array, from_day: Array | int = EARLIEST) -> Array:
     """The day of each patient's first outcome on or after a day, or NEVER."""
     found = np.append(outcomes, -1)[np.searchsorted(outcomes, moments(patients, from_day))]

@@ -120,7 +120,6 @@ class Records:
     answers: Events | None = None  # each change in a chart's answers, with its new value
     texts: pl.DataFrame | None = None  # moment and text, in order
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # each with key and day
-    left_out: dict[str, int] = field(default_factory=dict)
 
     def column(self, name: str, rows: Rows) -> pl.Series:
         return self.patients[name].gather(rows.patient)

@@ -24,11 +24,11 @@ RISK_FILES = ("models.json", "arrays.npz", "study.toml", "scores.parquet", "metr
 _CLASSES = {kind.__name__: kind for kind in (Fitted, FittedModel, Calibration, *PREDICTOR_CLASSES, *BLOCK_CLASSES)}
 
 
-def save_models(folder: Path, fitted: Fitted, study_text: str) -> None:
+def save_models(folder: Path, fitted: Fitted, study_text: str, ledger: list[dict[str, Any]]) -> None:
     arrays: dict[str, Array] = {}
     models, content = _encode(fitted, arrays), pack(arrays)
     record = {"format_version": FORMAT_VERSION, "package_version": __version__, "study": study_text}
-    record |= {"arrays_sha256": hashlib.sha256(content).hexdigest(), "models": models}
+    record |= {"arrays_sha256": hashlib.sha256(content).hexdigest(), "ledger": ledger, "models": models}
     (folder / "arrays.npz").write_bytes(content)
     (folder / "models.json").write_bytes(json.dumps(record).encode())
     (folder / "study.toml").write_bytes(study_text.encode())

@@ -9,7 +9,7 @@ from scipy.stats import false_discovery_control
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
-from stressorkit.formats.patients import covariate
+from stressorkit.formats.table.columns import covariate
 from stressorkit.stats import two_by_two
 from stressorkit.stats.characteristics import characteristics
 from stressorkit.stats.design import Design

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from stressorkit.formats.patients import covariate
+from stressorkit.formats.table.columns import covariate
 from stressorkit.stats.design import NOTE, Design
 from stressorkit.stats.units import NOTES, OUTCOME, TEXT, Units
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.answers import yes_or_no
-from stressorkit.formats.patients import covariate
+from stressorkit.formats.table import cells
+from stressorkit.formats.table.columns import covariate
 from stressorkit.mention import PAST, SUICIDE
 from stressorkit.schema import Schema
 from stressorkit.stats.design import NOTE, PATIENT, Design
@@ -20,7 +21,6 @@ OUTCOME = "outcome"
 NOTES = "notes"
 TEXT = "text"  # the characters outside the sentences that hold mentions
 _MOST_LEVELS = 50
-_MISSING = ("na", "n/a", "nan", "null")
 
 
 @dataclass
@@ -140,18 +140,18 @@ def _with_own_outcome(units: Units, column: str) -> Units:
 
 
 def typed(values: pl.Series, name: str, *, as_levels: bool = False) -> pl.Series:
-    """Numbers if every value is one, else categories."""
-    values = values.set(values.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
-    if values.is_null().all():
+    """Numbers if every value is one, else categories. Among those, "NA" is one too: it can be Native American."""
+    if not cells.count_of_values(values):
         raise InputError(f"The column '{name}' is empty for every unit.")
-    numbers = values.str.replace(r"^(-?\d+),(\d\d?|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False)
-    if not as_levels and numbers.null_count() == values.null_count() and numbers.drop_nulls().is_finite().all():
-        return numbers
-    if not as_levels and 2 * numbers.count() > values.count():
-        odd = values.count() - numbers.is_finite().sum()
-        raise InputError(
-            f"The column '{name}' holds numbers, but {odd:,} of its values are not, as 90+ would be. Mend them."
-        )
+    if not as_levels:
+        numbers = cells.numbers(values.rename(name)).rename(values.name)
+        odd = cells.count_of_values(values) - numbers.is_finite().sum()
+        if not odd:
+            return numbers
+        if odd < numbers.count():
+            raise InputError(
+                f"The column '{name}' holds numbers, but {odd:,} of its values are not, as 90+ would be. Mend them."
+            )
     # "f" and "F" are one category, under its commonest spelling.
     spellings = (
         values.drop_nulls().rename("value").value_counts().sort("count", "value", descending=[True, False])["value"]

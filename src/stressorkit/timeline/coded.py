@@ -11,15 +11,15 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.codes import DIAGNOSIS, canonical, code_list
-from stressorkit.formats.columns import PATIENT_NAMES, Column
-from stressorkit.formats.tables import read_dates, read_table
+from stressorkit.formats.table.columns import PATIENT, Kind, Wanted, optional, required
+from stressorkit.formats.table.reader import Table
 from stressorkit.timeline.topics import YES
 
 _COLUMNS = {
-    "patient_id": Column(PATIENT_NAMES),
-    "code": Column(("code", "icd_code", "dx_code", "diagnosis_code", "condition_source_value")),
-    "date": Column(("date", "condition_start_date", "dx_date", "diagnosis_date"), required=False),
+    "patient_id": PATIENT,
+    "code": required("code", "icd_code", "dx_code", "diagnosis_code", "condition_source_value"),
 }
+_DATE = optional("date", "condition_start_date", "dx_date", "diagnosis_date", kind=Kind.DATE)
 
 
 @functools.cache
@@ -42,7 +42,13 @@ def answer_of_code(written: str) -> str | None:
 
 def read_codes(path: Path, as_of: date | None, date_format: str | None) -> pl.DataFrame:
     """Each patient id of a table of codes, with each ``answer`` that their codes stand for, or null."""
-    table = read_table(path, _COLUMNS).drop_nulls(["patient_id", "code"])
+    source = Table.in_files("codes", [path], Wanted(_COLUMNS | ({"date": _DATE} if as_of else {})), date_format)
+    rows = source.read()
+    coded = rows.drop_nulls("code")
+    table = coded.drop_nulls("patient_id")
+    source.account.leave_out("without a code", len(rows) - len(coded))
+    source.account.leave_out("without a patient id", len(coded) - len(table), unreadable=True)
+    source.account.check_losses("Fill in or take out those rows.")
     written = table["code"].unique()
     if not any(canonical(code).startswith(f"{DIAGNOSIS}/ICD") for code in written):
         raise InputError(f"{path} holds no ICD code, such as Z59.0. Give each row one code, without its title.")
@@ -50,7 +56,7 @@ def read_codes(path: Path, as_of: date | None, date_format: str | None) -> pl.Da
     if as_of:
         if not table["date"].count():
             raise InputError(f"With --as-of, {path} needs a 'date' column, so that later codes are left out too.")
-        answer = pl.when(read_dates(table, "date", path, date_format) <= as_of).then(answer)
+        answer = pl.when(pl.col("date") <= as_of).then(answer)
     return table.select("patient_id", answer=answer).unique()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from stressorkit.formats.mention_table import NOTE_KEYS, AnnotatedNotes
-from stressorkit.formats.patients import covariate
+from stressorkit.formats.table.columns import covariate
 from stressorkit.schema import Schema
 from stressorkit.timeline.context import with_context, with_earlier_reports
 from stressorkit.timeline.features import CLEAR_CREDIBILITY, CREDIBILITY, IS_CLEAR, PRESENCE

@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from stressorkit.errors import InputError
+from stressorkit.formats.files import fingerprint
 from stressorkit.formats.mention_table import AnnotatedNotes
 from stressorkit.formats.runs import Run, is_run
-from stressorkit.formats.sources import fingerprint
 from stressorkit.progress import Progress
 from stressorkit.schema import Schema
 from stressorkit.timeline.timeline import Timeline, weights_for
@@ -75,9 +75,9 @@ class Source:
     def run(self) -> Run | None:
         if not any(map(is_run, self.paths)):
             return None
-        if len(self.paths) > 1:
-            raise InputError(f"{next(filter(is_run, self.paths))} is a run. Name either one run, or notes.")
-        return Run.open(self.paths[0])
+        if not all(map(is_run, self.paths)):
+            raise InputError(f"{next(filter(is_run, self.paths))} is a run. Name either runs or notes, not both.")
+        return Run.open(self.paths)
 
     def inputs(self) -> list[Path]:
         """What no output may replace."""
@@ -89,7 +89,7 @@ class Source:
         if run := self.run():
             if given := [name for name, value in self.options.items() if value and name not in _NOT_OF_ANNOTATION]:
                 option = given[0].replace("_", "-")
-                raise InputError(f"{run.folder} is already annotated, so --{option} has no effect on it.")
+                raise InputError(f"{run.name} is already annotated, so --{option} has no effect on it.")
             return Annotated.of_run(run)
         from stressorkit.workflows.annotate import annotate
 

@@ -8,10 +8,12 @@ from typing import Any
 import polars as pl
 
 from stressorkit.errors import InputError, choices
-from stressorkit.formats.columns import plain_name
-from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
+from stressorkit.formats.files import PathLike, as_paths, optional_path
+from stressorkit.formats.ledger import hide_counts_under, recording
 from stressorkit.formats.mention_table import NOTE_KEYS, AnnotatedNotes
-from stressorkit.formats.patients import Patients, covariate
+from stressorkit.formats.outputs import check_output
+from stressorkit.formats.patients import Patients
+from stressorkit.formats.table.columns import covariate, plain_name
 from stressorkit.formats.tables import WRITABLE, check_suffix, write_table
 from stressorkit.mention import CONCEPT
 from stressorkit.progress import Progress, quiet
@@ -23,6 +25,7 @@ from stressorkit.workflows.annotated import Source
 _FIGURES = (".png", ".svg", ".pdf")
 
 
+@recording()
 def associate(
     source: PathLike | Iterable[PathLike],
     output: PathLike | None = None,
@@ -36,6 +39,7 @@ def associate(
     The options are the fields of ``Design`` and, for notes, those of ``annotate``.
     """
     design = Design(**{field.name: options.pop(field.name) for field in fields(Design) if field.name in options})
+    hide_counts_under(design.suppress)
     given = Source(as_paths(source), options)
     target = optional_path(output)
     if target:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from stressorkit.errors import InputError
-from stressorkit.formats.files import PathLike, as_paths, check_output, whole_file
-from stressorkit.formats.notes import NoteOptions, NoteReader
+from stressorkit.formats.files import PathLike, as_paths
+from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
+from stressorkit.formats.outputs import check_output, whole_file
 from stressorkit.formats.rules import parse_rules
 from stressorkit.formats.word2vec import is_binary
 from stressorkit.progress import Progress, quiet
@@ -50,11 +51,11 @@ def embed(
     from gensim.models import Word2Vec
 
     options, target = NoteOptions(**note_options), Path(output)
-    inputs = options.inputs(as_paths(notes))
-    check_output(target, inputs.files())
+    inputs = Inputs.find(as_paths(notes), options)
+    check_output(target, inputs.paths)
     if target.suffix.lower() in (".gz", ".bz2"):
         raise InputError(f"Cannot write {target}: vectors are not compressed. End the name in .txt or .bin.")
-    reader = NoteReader(inputs.sources, options)
+    reader = NoteReader.of(inputs)
     sentences = _Sentences(reader, reader.survey().notes, progress)
     threads = workers or min(os.cpu_count() or 1, 8)
     model = Word2Vec(vector_size=dimensions, sg=1, negative=5, min_count=min_count, workers=threads, seed=seed)

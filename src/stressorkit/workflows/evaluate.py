@@ -11,8 +11,9 @@ from stressorkit.annotator import Annotator, load
 from stressorkit.errors import InputError
 from stressorkit.formats.answers import holds_answers
 from stressorkit.formats.corpora.reader import read_corpus
-from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
+from stressorkit.formats.files import PathLike, as_paths, optional_path
 from stressorkit.formats.labels import LabelRegistry
+from stressorkit.formats.outputs import check_output
 from stressorkit.formats.predictions import read_predictions
 from stressorkit.formats.runs import Run, is_run
 from stressorkit.formats.tables import check_suffix, write_table
@@ -34,7 +35,7 @@ def evaluate(
     output: PathLike | None = None,
     *,
     model: PathLike | None = None,
-    predictions: PathLike | None = None,
+    predictions: PathLike | Iterable[PathLike] | None = None,
     fast: bool = False,
     terms: PathLike | None = None,
     ignore: PathLike | None = None,
@@ -50,19 +51,21 @@ def evaluate(
     if predictions and (model or fast or terms or ignore):
         raise InputError("--predictions are scored as they are, so they take no --model, --fast, --terms or --ignore.")
     paths = as_paths(corpus)
-    of_run = Run.open(Path(predictions)).paths() if predictions and is_run(Path(predictions)) else []
-    named = as_paths(filter(None, [None if of_run else predictions, terms, ignore, patients]))
-    _check_outputs([output, errors], [*paths, *of_run, *named])
+    predicted = _runs_or_file(as_paths(predictions or ()))
+    of_predictions = predicted.paths() if isinstance(predicted, Run) else as_paths(predicted or ())
+    _check_outputs(
+        [output, errors], [*paths, *of_predictions, *as_paths(filter(None, [model, terms, ignore, patients]))]
+    )
     evaluation: Evaluation | AnswerEvaluation
     if any(map(holds_answers, paths)):
-        if len(paths) > 1 or not predictions:
+        if len(paths) > 1 or not predicted:
             raise InputError("Give one table of answers, and the run to compare it with as --predictions.")
-        evaluation = evaluate_answers(paths[0], Path(predictions), optional_path(patients), by)
+        evaluation = evaluate_answers(paths[0], predicted, optional_path(patients), by)
     elif patients or by:
         raise InputError("--patients and --by go with a table of answers, and this is a corpus of labelled notes.")
-    elif predictions:
-        labels = LabelRegistry(Run.open(Path(predictions)).schema if is_run(Path(predictions)) else None)
-        notes, found = read_predictions(Path(predictions), _read_once(paths, labels), labels)
+    elif predicted:
+        labels = LabelRegistry(predicted.schema if isinstance(predicted, Run) else None)
+        notes, found = read_predictions(predicted, _read_once(paths, labels), labels)
         evaluation = evaluate_mentions(notes, found, labels.schema)
     else:
         # Concepts are scored only in a corpus that labels some.
@@ -73,6 +76,10 @@ def evaluate(
         if path:
             write_table(Path(path), table)
     return evaluation
+
+
+def _runs_or_file(paths: list[Path]) -> Run | Path | None:
+    return Run.open(paths) if len(paths) > 1 or any(map(is_run, paths)) else next(iter(paths), None)
 
 
 def ablate(

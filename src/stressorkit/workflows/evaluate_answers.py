@@ -9,8 +9,9 @@ from scipy.stats import binomtest
 
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.answers import NONE, NOT_JUDGED, holds_answers, read_answers, yes_or_no
-from stressorkit.formats.patients import Patients, covariate
+from stressorkit.formats.patients import Patients
 from stressorkit.formats.runs import Run
+from stressorkit.formats.table.columns import covariate
 from stressorkit.schema import Schema, bundled_schema
 from stressorkit.stats.answer_scores import Compared, Form, score_answers
 from stressorkit.stats.association import NO_STRATUM
@@ -36,12 +37,13 @@ class AnswerEvaluation:
     remarks: list[str]
 
 
-def evaluate_answers(path: Path, predictions: Path, patients: Path | None, by: str | None) -> AnswerEvaluation:
-    """``predictions`` is a run, or another table of answers: that of ``phenotype``, or a second reviewer's."""
+def evaluate_answers(path: Path, predicted: Run | Path, patients: Path | None, by: str | None) -> AnswerEvaluation:
+    """``predicted`` is a run, or another table of answers: that of ``phenotype``, or a second reviewer's."""
     if by and not patients:
         raise InputError(f"--by names a column of --patients. Give the table that holds '{by}'.")
-    known = Patients.read(patients, [by] if by else []) if patients else None
-    run = None if holds_answers(predictions) else Run.open(predictions)
+    known = Patients.read(patients, [by] if by else [], with_births=True) if patients else None
+    run = predicted if isinstance(predicted, Run) else None if holds_answers(predicted) else Run.open(predicted)
+    predictions = Path(predicted.name) if isinstance(predicted, Run) else predicted
     schema = run.schema if run else bundled_schema()
     every_name = [*dict.fromkeys([*_forms(schema, "patient"), *_forms(schema, "note")])]
     reviewed = read_answers(path, every_name)
@@ -51,7 +53,7 @@ def evaluate_answers(path: Path, predictions: Path, patients: Path | None, by: s
     reviewed = _checked(reviewed, path, key, list(forms))
 
     if run:
-        charts = Charts(Annotated.of_run(run).timeline(), known.births() if known else {})
+        charts = Charts(Annotated.of_run(run).timeline(), known.births if known else {})
         whole = (note_table(charts) if unit == "note" else charts.table()).select(pl.all().cast(pl.String))
     else:
         whole = _checked(read_answers(predictions, every_name), predictions, key, list(forms))

@@ -1,5 +1,6 @@
 """``stressorkit export``."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
@@ -9,7 +10,8 @@ from stressorkit.formats.corpora.attributes import label_choices
 from stressorkit.formats.corpora.brat import write_brat
 from stressorkit.formats.corpora.label_studio import labelling_config, write_label_studio
 from stressorkit.formats.exports import cui_counts, note_nlp_parts
-from stressorkit.formats.files import PathLike, check_output, whole_file, whole_folder
+from stressorkit.formats.files import PathLike
+from stressorkit.formats.outputs import check_output, whole_file, whole_folder
 from stressorkit.formats.runs import Run
 from stressorkit.formats.tables import check_suffix, write_table
 from stressorkit.timeline.counts import mention_counts
@@ -18,11 +20,11 @@ from stressorkit.workflows.annotated import Annotated
 FORMATS = ("cuis", "patients", "screens", "omop", "brat", "label-studio")
 
 
-def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
+def export(run: PathLike | Iterable[PathLike], output: PathLike, *, to: str) -> list[Path]:
     """Write a run in another form, and return the paths written."""
     if to not in FORMATS:
         raise InputError(f"'{to}' is not an export format. {choices(to, FORMATS)}")
-    source, target = Run.open(Path(run)), Path(output)
+    source, target = Run.open(run), Path(output)
     check_output(target, source.paths())
     if to == "cuis":
         write_table(target, map(cui_counts, source.mention_parts()))
@@ -46,7 +48,7 @@ def export(run: PathLike, output: PathLike, *, to: str) -> list[Path]:
 def _patient_table(run: Run) -> pl.DataFrame:
     timeline = Annotated.of_run(run).timeline()
     if unnamed := timeline.notes["patient_id"].null_count():
-        raise InputError(f"{unnamed:,} notes of {run.folder} name no patient. Annotate again with --patient-column.")
+        raise InputError(f"{unnamed:,} notes of {run.name} name no patient. Annotate again with --patient-column.")
     return mention_counts(timeline, run.schema)
 
 

@@ -9,9 +9,11 @@ from typing import Any
 import polars as pl
 
 from stressorkit.errors import InputError, choices
-from stressorkit.formats.dates import day_of_option
-from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
+from stressorkit.formats.files import PathLike, as_paths, optional_path
+from stressorkit.formats.ledger import recording
+from stressorkit.formats.outputs import check_output
 from stressorkit.formats.patients import Patients
+from stressorkit.formats.table.dates import day_of_option
 from stressorkit.formats.tables import WRITABLE, check_suffix, write_table
 from stressorkit.formats.workbook import XLSX, write_workbook
 from stressorkit.progress import Progress, quiet
@@ -43,6 +45,7 @@ class Phenotypes:
     codes: pl.DataFrame | None = None  # per answer, the patients that notes alone, codes alone, both and neither find
 
 
+@recording()
 def phenotype(
     source: PathLike | Iterable[PathLike],
     output: PathLike | None = None,
@@ -64,8 +67,8 @@ def phenotype(
     target = optional_path(output)
     evidence_target = optional_path(evidence)
     _check_outputs(target, evidence_target, [*given.inputs(), *as_paths(filter(None, [patients, codes]))])
-    known = Patients.read(Path(patients)) if patients else None
-    births = known.births(date_format) if known else {}
+    known = Patients.read(Path(patients), (), date_format, with_births=True) if patients else None
+    births = known.births if known else {}
     if known and not births:
         raise InputError(f"{patients} has no dates of birth. Give it a column 'birth_date', or leave out --patients.")
     coded = read_codes(Path(codes), day, date_format) if codes else None

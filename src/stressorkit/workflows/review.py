@@ -1,12 +1,15 @@
 """``stressorkit review``."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.files import PathLike, check_output
+from stressorkit.formats.files import PathLike
+from stressorkit.formats.ledger import recording
+from stressorkit.formats.outputs import check_output
 from stressorkit.formats.runs import Run
 from stressorkit.formats.tables import check_suffix
 from stressorkit.mention import CONCEPT, POSITIVE, SUICIDE
@@ -16,14 +19,15 @@ LARGEST_SAMPLE = 5000
 _COMMONEST_SENTENCES = 25
 
 
-def review(run: PathLike, output: PathLike, *, sample: int = 100, seed: int = 0) -> int:
+@recording()
+def review(run: PathLike | Iterable[PathLike], output: PathLike, *, sample: int = 100, seed: int = 0) -> int:
     """Write the review page for a sample of a run's notes, and return the size of the sample.
 
     Half of it comes from the notes with a positive mention and half from the rest, as far as each has enough.
     """
     if not 2 <= sample <= LARGEST_SAMPLE:
         raise InputError(f"--sample must be between 2 and {LARGEST_SAMPLE}.")
-    source, target = Run.open(Path(run)), Path(output)
+    source, target = Run.open(run), Path(output)
     check_suffix(target, [".html"])
     check_output(target, source.paths())
     mentions = source.mentions().filter(pl.col("category") != CONCEPT)
@@ -34,7 +38,7 @@ def review(run: PathLike, output: PathLike, *, sample: int = 100, seed: int = 0)
         for how in ("semi", "anti")
     ]
     if not sum(map(len, strata)):
-        raise InputError(f"The run {source.folder} holds no note.")
+        raise InputError(f"The run {source.name} holds no note.")
 
     rng = np.random.default_rng(seed)
     flagged = min(len(strata[0]), max((sample + 1) // 2, sample - len(strata[1])))

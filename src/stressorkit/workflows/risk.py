@@ -1,7 +1,7 @@
 """The ``stressorkit risk`` commands."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
@@ -9,9 +9,11 @@ import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.dates import day_of_option
-from stressorkit.formats.files import PathLike, check_output, check_replaceable, optional_path, whole_folder
+from stressorkit.formats.files import PathLike, as_paths, optional_path
+from stressorkit.formats.ledger import Ledger, hide_counts_under, ledger_so_far, recording
+from stressorkit.formats.outputs import check_output, check_replaceable, whole_folder
 from stressorkit.formats.rules import parse_rules
+from stressorkit.formats.table.dates import day_of_option
 from stressorkit.formats.tables import check_suffix, write_table
 from stressorkit.progress import Progress, quiet
 from stressorkit.reports.risk.cohort import flow_tables, outcomes_by_year, visits_by_setting
@@ -21,9 +23,9 @@ from stressorkit.risk.assessment import assess, score_rows
 from stressorkit.risk.features.catalogue import lack_of
 from stressorkit.risk.fitted import Fitted
 from stressorkit.risk.models.naive_bayes import NaiveBayes
-from stressorkit.risk.outcomes import visits_of
+from stressorkit.risk.outcomes import unmatched_codes, visits_of
 from stressorkit.risk.readers.folder import true_hazards
-from stressorkit.risk.readers.scan import Folder
+from stressorkit.risk.readers.tables import Folder
 from stressorkit.risk.records import Rows, days_of, patients_of, to_date, to_day
 from stressorkit.risk.split import check_outcomes, split_cohort
 from stressorkit.risk.storage import RISK_FILES, load_models, save_models
@@ -42,14 +44,16 @@ class RiskFit:
     remarks: list[str]
     metrics: pl.DataFrame | None = None
     findings: Findings | None = None
+    ledger: Ledger = field(default_factory=Ledger)
 
 
+@recording()
 def risk_fit(
     data: PathLike,
     output: PathLike | None = None,
     *,
     study: PathLike = "visit",
-    notes: PathLike | None = None,
+    notes: PathLike | Iterable[PathLike] | None = None,
     models: Iterable[str] = (),
     tune: bool = False,
     check: bool = False,
@@ -59,26 +63,36 @@ def risk_fit(
     progress: Progress = quiet,
 ) -> RiskFit:
     """Fit a study's models, and write them with their test scores, metrics and report. ``check`` fits nothing."""
+    hide_counts_under(suppress)
+    note_paths = as_paths(notes or ())
     text = study_text(str(study))
     plan = parse_study(text, str(study))
     names = plan.with_dependencies([models] if isinstance(models, str) else list(models) or list(plan.models))
     if not check:
         if output is None:
             raise InputError("Name the folder for the model with -o, or only look at the cohort with --check.")
-        check_output(Path(output), [Path(data), Path(str(study)), *([Path(notes)] if notes else [])])
+        study_file = [Path(study)] if Path(study).is_file() else []
+        check_output(Path(output), [Path(data), *study_file, *note_paths])
         check_replaceable(Path(output), RISK_FILES)
 
     source = Source(Folder(Path(data), date_format), plan, progress, workers)
     cohort = source.cohort()
     splits = split_cohort(cohort, plan)
     flow = [*flow_tables(cohort, splits, plan, suppress or 0), outcomes_by_year(cohort, suppress or 0)]
+    remarks = unmatched_codes(source.records, plan.outcome)
     if check or output is None:
-        remarks = [f"Left out: {count:,} {reason}." for reason, count in source.records.left_out.items()]
         through = f"Outcomes are taken to be complete through {to_date(cohort.complete_through)}."
-        return RiskFit(flow, [visits_by_setting(source.records, suppress or 0), through, *remarks])
-    check_outcomes(cohort, splits, plan, suppress or 0)
+        return RiskFit(
+            flow, [visits_by_setting(source.records, suppress or 0), through, *remarks], ledger=ledger_so_far()
+        )
+    try:
+        check_outcomes(cohort, splits, plan, suppress or 0)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *remarks])) from None
 
-    records = source.with_notes({block for name in names for block in plan.models[name].features}, cohort.rows, notes)
+    records = source.with_notes(
+        {block for name in names for block in plan.models[name].features}, cohort.rows, note_paths
+    )
     trainer = Trainer(records, cohort, plan, tune, progress)
     fitted = trainer.fit(names, {horizon: (split.train, split.development) for horizon, split in splits.items()})
     tested = assess(fitted, trainer, splits, show_counts=not suppress)
@@ -92,11 +106,11 @@ def risk_fit(
         for one in tested
     )
     with whole_folder(Path(output)) as draft:
-        save_models(draft, fitted, text)
+        save_models(draft, fitted, text, ledger_so_far().to_list())
         write_table(draft / "scores.parquet", scores)
         write_table(draft / "metrics.csv", metrics)
         write_report(draft / "report.html", findings)
-    return RiskFit(flow, trainer.remarks, metrics, findings)
+    return RiskFit(flow, [*remarks, *trainer.remarks], metrics, findings, ledger_so_far())
 
 
 def _cui_names() -> dict[str, str]:
@@ -107,12 +121,13 @@ def _cui_names() -> dict[str, str]:
     }
 
 
+@recording()
 def risk_score(
     data: PathLike,
     output: PathLike | None = None,
     *,
     model: PathLike,
-    notes: PathLike | None = None,
+    notes: PathLike | Iterable[PathLike] | None = None,
     as_of: date | str | None = None,
     patient: str | None = None,
     date_format: str | None = None,
@@ -124,10 +139,11 @@ def risk_score(
     With ``patient``, only that patient is scored, and the output may be an HTML page.
     """
     target = optional_path(output)
+    note_paths = as_paths(notes or ())
     is_page = target is not None and patient is not None and target.suffix.lower() == ".html"
     if target:
         check_suffix(target, [".html"]) if is_page else check_suffix(target)
-        check_output(target, [*Path(data).rglob("*"), *Path(model).glob("*"), *([Path(notes)] if notes else [])])
+        check_output(target, [Path(data), Path(model), *note_paths])
     fitted, plan = load_models(Path(model))
     plan = replace(plan, outcome=replace(plan.outcome, outcomes_complete_through=None))
     source = Source(Folder(Path(data), date_format), plan, progress, workers)
@@ -138,7 +154,7 @@ def risk_score(
         raise InputError(
             f"{'That patient has' if patient else 'The data has'} nothing to score under this study's rules."
         )
-    records = source.with_notes(fitted.blocks, rows, notes)
+    records = source.with_notes(fitted.blocks, rows, note_paths)
     if lacks := [lack for block in fitted.blocks if (lack := lack_of(block, records, plan))]:
         raise InputError(
             f"The model was fitted with {lacks[0]}, which {data} lacks. Add it, or name notes with --notes."

@@ -7,16 +7,22 @@ import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import PATIENT_NAMES
-from stressorkit.formats.files import PathLike, check_output, suffix_of
-from stressorkit.formats.rows import DELIMITED
-from stressorkit.formats.tables import check_suffix, read_table, write_table
-from stressorkit.risk.readers.scan import Folder, number, optional, reading, required
+from stressorkit.formats.files import PathLike
+from stressorkit.formats.outputs import check_output
+from stressorkit.formats.table.cells import numbers
+from stressorkit.formats.table.columns import PATIENT, Kind, optional, required
+from stressorkit.formats.table.reader import read_table
+from stressorkit.formats.tables import check_suffix, write_table
 from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics, cutoff_at, metric_table
 
 _SPECIFICITY = 0.95
-_COLUMNS = {"outcome": required("outcome"), "score": required("score"), "patient_id": optional(*PATIENT_NAMES)}
 _GROUPS = {"model": optional("model"), "horizon": optional("horizon_days")}
+_COLUMNS = {
+    "outcome": required("outcome"),
+    "score": required("score", kind=Kind.NUMBER),
+    "patient_id": PATIENT.optional(),
+    **_GROUPS,
+}
 _OUTCOMES = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
 
 
@@ -66,14 +72,10 @@ def risk_evaluate(
 
 
 def _read(path: Path) -> pl.DataFrame:
-    if suffix_of(path) in (*DELIMITED, ".parquet") and path.is_file():
-        with reading(path):
-            table = Folder(path.parent).scan([path], _COLUMNS | _GROUPS).collect()
-    else:
-        table = read_table(path, _COLUMNS | _GROUPS)
+    table = read_table("scores", path, _COLUMNS)
     outcome = pl.col("outcome").str.to_lowercase().replace_strict(_OUTCOMES, default=None, return_dtype=pl.Boolean)
     has_horizon = table["horizon"].is_not_null()
-    table = table.with_columns(outcome, number("score"), number("horizon").cast(pl.Int64, strict=False))
+    table = table.with_columns(outcome, numbers(table["horizon"]).cast(pl.Int64, strict=False))
     problems = {
         "outcome is not 0 or 1": table["outcome"].is_null(),
         "horizon is not a number of days": has_horizon & table["horizon"].is_null(),
@@ -83,7 +85,7 @@ def _read(path: Path) -> pl.DataFrame:
     }
     for problem, is_wrong in problems.items():
         if is_wrong.any():
-            raise InputError(f"{path}, row {is_wrong.arg_true()[0] + 1} below the header: the {problem}.")
+            raise InputError(f"{path}, row {table['row'].filter(is_wrong)[0]}: the {problem}.")
     if table.is_empty():
         raise InputError(f"{path} has no rows.")
     return table

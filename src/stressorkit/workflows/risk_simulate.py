@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from stressorkit.errors import InputError
-from stressorkit.formats.files import PathLike, check_output, check_replaceable, whole_folder
+from stressorkit.formats.files import PathLike
+from stressorkit.formats.outputs import check_output, check_replaceable, whole_folder
 from stressorkit.risk.simulation.omop import TABLES, simulated_tables
 
 _MOST_PATIENTS, _HIGHEST_RATE = 5_000_000, 20

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from stressorkit.errors import InputError
 from stressorkit.formats.corpora.reader import read_corpus
-from stressorkit.formats.files import PathLike, as_paths, check_output, optional_path
+from stressorkit.formats.files import PathLike, as_paths, optional_path
 from stressorkit.formats.labels import LabelRegistry, new_labels
+from stressorkit.formats.outputs import check_output
 from stressorkit.formats.terms import read_terms
 from stressorkit.formats.word2vec import read_word2vec
 from stressorkit.mention import CONCEPT, LabelledNote

@@ -19,8 +19,8 @@ from stressorkit.formats.corpora.attributes import (
 )
 from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import read_text
+from stressorkit.formats.json_lines import json_records
 from stressorkit.formats.labels import find_label
-from stressorkit.formats.rows import json_records
 from stressorkit.mention import ASSERTIONS, POSITIVE, TEMPORALITIES, LabelledNote
 from stressorkit.schema import Schema
 

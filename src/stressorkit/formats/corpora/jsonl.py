@@ -8,7 +8,7 @@ from typing import Any
 from stressorkit.errors import InputError
 from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import open_text
-from stressorkit.formats.rows import json_records
+from stressorkit.formats.json_lines import json_records
 from stressorkit.schema import Schema
 
 

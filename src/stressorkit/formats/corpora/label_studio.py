@@ -55,7 +55,8 @@ def _spans(results: list[dict[str, Any]], text: str, place: str, schema: Schema)
         if is_typed and result["from_name"].lower() not in schema.details:
             continue
         if key not in spans:
-            spans[key] = DraftSpan(place, *_offsets(text, value), value.get("text"), key=key)
+            quoted = _quoted(text, value)
+            spans[key] = DraftSpan(place, *_offsets(text, value["start"], value["end"], quoted), quoted, key=key)
         chosen = value["text"] if is_typed else value.get("labels") or value.get("choices") or []
         if len(chosen) > 1:
             raise InputError(f"{place}: a span may have one label, and one value of each choice, no more.")
@@ -71,9 +72,14 @@ def _spans(results: list[dict[str, Any]], text: str, place: str, schema: Schema)
     return list(spans.values())
 
 
-def _offsets(text: str, region: dict[str, Any]) -> tuple[Any, Any]:
+def _quoted(text: str, region: dict[str, Any]) -> Any:
+    """In a region's own text, Label Studio writes a line break as a backslash and an n."""
+    quoted = region.get("text")
+    return quoted.replace("\\n", "\n") if isinstance(quoted, str) and quoted not in text else quoted
+
+
+def _offsets(text: str, start: Any, end: Any, quoted: Any) -> tuple[Any, Any]:
     """Label Studio sometimes counts an emoji as two or CRLF as one. Such offsets are mended if the text confirms it."""
-    start, end, quoted = region["start"], region["end"], region.get("text")
     if quoted is None or text[start:end] == quoted:
         return start, end
     for emoji, line_end in ((2, 2), (1, 1), (2, 1)):

@@ -8,7 +8,7 @@ from stressorkit.formats.codes import VISITS
 from stressorkit.reports.numbers import count, decimal
 from stressorkit.reports.risk.content import HIDDEN, Findings, Section, Table, within
 from stressorkit.risk.cohort import NOUNS, Cohort
-from stressorkit.risk.outcomes import visits_of
+from stressorkit.risk.outcomes import unmatched_codes, visits_of
 from stressorkit.risk.records import Records, days_of, to_date
 from stressorkit.risk.split import Split
 from stressorkit.risk.study import Study
@@ -63,9 +63,7 @@ def visits_by_setting(records: Records, suppress: int = 0) -> str:
 def cohort_sections(findings: Findings) -> Iterator[Section]:
     cohort, study, records = findings.trainer.cohort, findings.trainer.study, findings.trainer.records
     text = f"Outcomes are taken to be complete through {to_date(cohort.complete_through)}."
-    text += "".join(
-        f" Left out: {HIDDEN if findings.is_small(n) else count(n)} {why}." for why, n in records.left_out.items()
-    )
+    text = " ".join([text, *unmatched_codes(records, study.outcome)])
     yield Section("Cohort", text, [*flow_tables(cohort, findings.splits, study, findings.suppress)])
 
     horizon = study.horizons[-1]

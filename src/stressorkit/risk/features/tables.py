@@ -7,9 +7,9 @@ import polars as pl
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
+from stressorkit.formats.table.cells import numbers
 from stressorkit.risk.features.block import common_levels
 from stressorkit.risk.readers.folder import key_column
-from stressorkit.risk.readers.scan import number
 from stressorkit.risk.records import EARLIEST, Records, Rows
 from stressorkit.risk.study import TableRules
 
@@ -41,9 +41,9 @@ class ExtraTable:
     def fit(cls, records: Records, rows: Rows, name: str, rules: TableRules) -> "ExtraTable":
         values, medians, levels = _as_of(records, rows, name, rules.key, rules.lag_days), {}, {}
         for column in (column for column in values if column.count()):
-            numbers = values.select(number(column.name)).to_series()
-            if numbers.count() == column.count():
-                medians[column.name] = float(np.nanmedian(numbers))
+            as_numbers = numbers(column)
+            if as_numbers.count() == column.count():
+                medians[column.name] = float(np.nanmedian(as_numbers))
             else:
                 levels[column.name] = common_levels(column.to_list(), rows.patient)
         if not (medians or levels):
@@ -64,7 +64,7 @@ class ExtraTable:
         values = _as_of(records, rows, self.name, self.key, self.lag_days)
         if missing := [column for column in (*self.medians, *self.levels) if column not in values]:
             raise InputError(f"The table '{self.name}' lacks the column '{missing[0].removeprefix(_PREFIX)}'.")
-        columns = [number(column).fill_nan(None).fill_null(median) for column, median in self.medians.items()]
+        columns = [pl.lit(numbers(values[column]).fill_null(median)) for column, median in self.medians.items()]
         columns += [pl.col(column).eq_missing(level) for column, levels in self.levels.items() for level in levels]
         chosen = values.select(column.cast(pl.Float32).alias(str(at)) for at, column in enumerate(columns))
         return chosen.to_numpy() if columns else np.zeros((len(rows), 0), np.float32)

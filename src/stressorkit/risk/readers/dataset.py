@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,71 +12,134 @@ import polars as pl
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats import codes
-from stressorkit.risk.readers.scan import reading
+from stressorkit.formats.ledger import Account
+from stressorkit.risk.readers.tables import Lookup
 from stressorkit.risk.records import Events, Records, moments, to_day
+
+ALSO = "also"  # the column with a list of further codes that a row stands for
 
 _ICD10_BEGAN = to_day(date(2015, 10, 1))
 _SEXES = {"m": "male", "male": "male", "8507": "male", "f": "female", "female": "female", "8532": "female"}
-_ROWS_AT_ONCE = 1_000_000
+_SAME_IDS = "Check that all tables write patient ids alike, in letter case and leading zeros too."
+
+
+class EventTable(NamedTuple):
+    account: Account
+    batches: Iterable[pl.DataFrame]  # patient_id, event_day, code and value, and perhaps ALSO
 
 
 @dataclass(frozen=True)
 class Dataset:
-    patients: pl.LazyFrame  # patient_id, birth_day, sex, race, death_day, cause, and the keys of extra tables
-    events: dict[str, pl.LazyFrame]  # per table: patient_id, event_day, code and value
-    notes: Callable[[], Iterator[pl.DataFrame]] | None  # parts, as the note readers give them
+    patients: pl.DataFrame  # patient_id, birth_day, sex, race, death_day, cause, and the keys of extra tables
+    account: Account  # of the patients
+    events: list[EventTable]
+    notes: Callable[["Roster"], Iterator[pl.DataFrame]] | None  # parts of those that have a date and a known patient
 
 
-def records_of(dataset: Dataset, name: str) -> Records:
-    with reading(f"the patients of {name}"):
-        patients = dataset.patients.rename({"birth_day": "birth", "death_day": "death"}).collect(engine="streaming")
+class Roster:
+    """The patients of a data set, to whom the rows of its other tables must belong."""
+
+    def __init__(self, ids: pl.Series) -> None:
+        self._ids = ids
+        self._lookup = Lookup(ids.to_frame("id"), "id")
+
+    def placed(self, rows: pl.DataFrame, day: str, account: Account) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows that have a day and a known patient, whose number is added as ``patient``; and those that are lost.
+
+        A stranger's row is left out but not lost, unless its id is a patient's that was written otherwise.
+        """
+        rows = rows.with_columns(patient=self._lookup.rows(rows["patient_id"]))
+        strangers = rows.filter(pl.col("patient").is_null())
+        undated = rows.filter(pl.col("patient").is_not_null(), pl.col(day).is_null())
+        unnamed = strangers.filter(pl.col("patient_id").is_null())
+        misspelled = (
+            strangers.filter(_loosely(pl.col("patient_id")).is_in(self._loose_ids)) if len(strangers) else strangers
+        )
+        account.leave_out("without a date", len(undated), unreadable=True)
+        account.leave_out("without a patient id", len(unnamed), unreadable=True)
+        account.leave_out("with a patient's id written otherwise", len(misspelled), unreadable=True)
+        account.leave_out("of no known patient", len(strangers) - len(unnamed) - len(misspelled))
+        return rows.drop_nulls(["patient", day]), pl.concat([undated, unnamed, misspelled])
+
+    @cached_property
+    def _loose_ids(self) -> pl.Series:
+        return self._ids.to_frame("id").select(_loosely(pl.col("id"))).to_series().implode()
+
+
+def _loosely(ids: pl.Expr) -> pl.Expr:
+    return ids.str.to_lowercase().str.replace_all(r"[\W_]", "").str.strip_chars_start("0")
+
+
+def check_placed(account: Account) -> None:
+    """Refuse a table of which too much was lost, or that is about other patients."""
+    if 2 * account.left_out.get("of no known patient", 0) > account.read:
+        raise InputError(f"Most rows of '{account.name}' have a patient id that matches no patient. {_SAME_IDS}")
+    account.check_losses(f"Fill in or take out those rows. {_SAME_IDS}")
+
+
+def records_of(dataset: Dataset, name: str, is_outcome: Callable[[str], bool]) -> Records:
+    """``is_outcome`` tells the codes of which no row may be lost."""
+    patients = dataset.patients.rename({"birth_day": "birth", "death_day": "death"})
     if patients["patient_id"].has_nulls() or patients["patient_id"].is_duplicated().any():
         raise InputError(f"{name}: a patient's id is missing or repeated. Give each patient one row.")
     if patients["birth"].is_null().all():
         raise InputError(f"{name} has no patient with a date or year of birth.")
-    sex = pl.col("sex").str.to_lowercase().replace_strict(_SEXES, default="unknown").fill_null("unknown")
-    patients = patients.with_columns(sex, pl.col("race").str.to_lowercase().fill_null("unknown")).sort("patient_id")
+    is_placeholder = (patients["death"] < patients["birth"]).fill_null(False)
+    dataset.account.note(
+        "patients taken to be alive, whose death is dated before their birth", int(is_placeholder.sum())
+    )
+    patients = patients.with_columns(
+        pl.when(~is_placeholder).then(pl.col("death", "cause")),
+        pl.col("sex").str.to_lowercase().replace_strict(_SEXES, default="unknown").fill_null("unknown"),
+        pl.col("race").str.to_lowercase().fill_null("unknown"),
+    ).sort("patient_id")
 
-    coder, left_out = EventCoder(patients), {}
-    for table, events in dataset.events.items():
-        with reading(f"the table '{table}' of {name}"):
-            total, kept = coder.add(events)
-        if 2 * kept < total:
-            raise InputError(
-                f"{name}: only {kept:,} of the {total:,} rows of '{table}' have a date, a code and a known patient. "
-                "Check that the tables write patient ids alike, leading zeros included."
-            )
-        if kept < total:
-            left_out[f"rows of '{table}' without a date, a code or a known patient"] = total - kept
-    return Records(patients, coder.events(), left_out=left_out)
+    roster = Roster(patients["patient_id"])
+    coder = EventCoder()
+    for account, batches in dataset.events:
+        for batch in batches:
+            account.leave_out("without a code", batch["code"].null_count())
+            placed, lost = roster.placed(batch.drop_nulls("code"), "event_day", account)
+            if outcomes := [
+                code for code in map(codes.canonical, _with_all_codes(lost)["code"].unique()) if is_outcome(code)
+            ]:
+                raise InputError(
+                    f"A row of '{account.name}' in {name} has the outcome {outcomes[0]}, but no date or no known "
+                    f"patient id, so the outcome would be lost. Mend the row. {_SAME_IDS}"
+                )
+            coder.add(_with_all_codes(placed))
+        check_placed(account)
+    return Records(patients, coder.events())
+
+
+def _with_all_codes(rows: pl.DataFrame) -> pl.DataFrame:
+    if ALSO not in rows.columns:
+        return rows
+    further = rows.filter(pl.col(ALSO).list.len() > 0).with_columns(code=ALSO).explode("code")
+    return pl.concat([rows, further])
 
 
 class EventCoder:
-    """Numbers the patients and codes of tables of events, a batch at a time."""
+    """Numbers the codes of events, a batch at a time."""
 
-    def __init__(self, patients: pl.DataFrame, spell: Callable[..., str] = codes.canonical) -> None:
-        self._patients = patients.lazy().select("patient_id").with_row_index("patient")
+    def __init__(self, spell: Callable[..., str] = codes.canonical) -> None:
         self._spell = spell
         self._codes: dict[str, int] = {}
         self._known: dict[tuple[str, bool], int] = {}
         self._parts: list[tuple[Array, Array, Array]] = []
 
-    def add(self, events: pl.LazyFrame) -> tuple[int, int]:
-        """Returns how many rows there were, and how many were usable."""
-        total = kept = 0
-        joined = events.join(self._patients, on="patient_id", how="left").drop("patient_id")
-        batches: Iterable[pl.DataFrame] = joined.collect_batches(chunk_size=_ROWS_AT_ONCE, engine="streaming")
-        for batch in batches:
-            usable = batch.drop_nulls(["patient", "event_day", "code"])
-            total, kept = total + len(batch), kept + len(usable)
-            for (is_early,), rows in usable.group_by(pl.col("event_day").alias("early") < _ICD10_BEGAN):
-                raw = rows["code"].unique()
-                numbers = [self._number(code, bool(is_early)) for code in raw]
-                code = rows["code"].replace_strict(raw, numbers, return_dtype=pl.Int32).to_numpy()
-                moment = moments(rows["patient"].to_numpy(), rows["event_day"].to_numpy())
-                value = rows["value"].cast(pl.Float32).to_numpy()
-                self._parts.append((moment, code, np.where(value >= 0, value, np.float32("nan"))))
-        return total, kept
+    def add(self, events: pl.DataFrame) -> None:
+        """Of rows that each have a patient's number, a day and a code."""
+        columns = events.select("patient", "event_day", "code", "value")
+        for (is_early,), rows in columns.group_by(
+            pl.col("event_day").alias("early") < _ICD10_BEGAN, maintain_order=True
+        ):
+            raw = rows["code"].unique()
+            numbers = [self._number(code, bool(is_early)) for code in raw]
+            code = rows["code"].replace_strict(raw, numbers, return_dtype=pl.Int32).to_numpy()
+            moment = moments(rows["patient"].to_numpy(), rows["event_day"].to_numpy())
+            value = rows["value"].cast(pl.Float32).to_numpy()
+            self._parts.append((moment, code, np.where(value >= 0, value, np.float32("nan"))))
 
     def _number(self, raw: str, is_early: bool) -> int:
         if (raw, is_early) not in self._known:

@@ -1,19 +1,22 @@
 """Telling which kind of data set a folder holds, and reading the tables that a study adds to it."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.columns import PATIENT_NAMES
+from stressorkit.formats.ledger import unrecorded
+from stressorkit.formats.table.columns import PATIENT, PATIENT_NAMES, Kind, optional, required
+from stressorkit.formats.table.reader import read_table
+from stressorkit.formats.table.sheet import ROW
 from stressorkit.risk.readers.dataset import Dataset
+from stressorkit.risk.readers.meds import read_meds
 from stressorkit.risk.readers.omop import read_omop
-from stressorkit.risk.readers.plain import read_meds, read_plain
-from stressorkit.risk.readers.scan import Folder, optional, reading, required
+from stressorkit.risk.readers.plain import read_plain
+from stressorkit.risk.readers.tables import Folder, in_days
 from stressorkit.risk.study import Study
-
-_PATIENT = required(*PATIENT_NAMES)
 
 
 def key_column(key: str) -> str:
@@ -21,14 +24,17 @@ def key_column(key: str) -> str:
     return "patient_id" if key in PATIENT_NAMES else f"key {key}"
 
 
-def open_dataset(folder: Folder, study: Study) -> Dataset:
+def open_dataset(folder: Folder, study: Study, is_outcome: Callable[[str], bool]) -> Dataset:
     if not folder.path.is_dir():
         raise InputError(f"{folder.path} is not a folder. Name the folder that holds the data set's tables.")
     present = [rules.key for name, rules in study.tables.items() if folder.files(name)]
-    keys = {key_column(key): required(key) for key in present if key not in PATIENT_NAMES}
-    for name, read in (("person", read_omop), ("patients", read_plain), ("data", read_meds)):
-        if folder.files(name):
-            return read(folder, keys)
+    keys = {key_column(key): required(key, kind=Kind.ID) for key in present if key not in PATIENT_NAMES}
+    if folder.files("person"):
+        return read_omop(folder, keys, is_outcome)
+    if folder.files("patients"):
+        return read_plain(folder, keys)
+    if folder.files("data"):
+        return read_meds(folder, keys)
     raise InputError(f"{folder.path} holds no data set: expected OMOP's PERSON, a table of patients, or MEDS's data/.")
 
 
@@ -38,17 +44,16 @@ def extra_tables(folder: Folder, study: Study) -> dict[str, pl.DataFrame]:
     for name, rules in study.tables.items():
         if files := folder.files(name):
             columns = {
-                "key": _PATIENT if rules.key in PATIENT_NAMES else required(rules.key),
-                "from_day": optional("date", "time"),
+                "key": PATIENT if rules.key in PATIENT_NAMES else required(rules.key, kind=Kind.ID),
+                "from_day": optional("date", "time", kind=Kind.DATE),
             }
-            with reading(files[0]):
-                tables[name] = folder.scan(files, columns, others=True).collect()
-            others = [column for column in tables[name].columns if re.search(r"(?i)(\b|_)(date|year|time)$", column)]
-            if not tables[name]["from_day"].count() and (others or tables[name]["key"].is_duplicated().any()):
+            table = tables[name] = in_days(folder.table(name, columns, others=True).read()).drop(ROW)
+            others = [column for column in table.columns if re.search(r"(?i)(\b|_)(date|year|time)$", column)]
+            if not table["from_day"].count() and (others or table["key"].is_duplicated().any()):
                 raise InputError(
                     f"{files[0]} seems to change over time. Give it a column 'date': when each row was known."
                 )
-            if 0 < tables[name]["from_day"].null_count() < len(tables[name]):
+            if 0 < table["from_day"].null_count() < len(table):
                 raise InputError(f"{files[0]}: some rows have no date, so it is unknown from when they may be used.")
     return tables
 
@@ -57,14 +62,15 @@ def dated_table(folder: Folder, path: Path) -> pl.DataFrame:
     """A table of outcomes."""
     if not path.is_file():
         raise InputError(f"Cannot read the table of outcomes {path}: no such file.")
-    with reading(path):
-        return folder.scan([path], {"patient_id": _PATIENT, "event_day": required("date", "time")}).collect()
+    columns = {"patient_id": PATIENT, "event_day": required("date", "time", kind=Kind.DATE)}
+    return in_days(read_table("outcomes", path, columns, folder.date_format))
 
 
 def true_hazards(folder: Folder) -> pl.DataFrame | None:
     """What the simulator wrote of each patient's risk."""
-    if not (files := folder.files("true_risk")):
+    if not folder.files("true_risk"):
         return None
-    columns = {"patient_id": _PATIENT, "from_day": required("start_date"), "to_day": required("end_date")}
-    hazards = {name: required(f"{name}_hazard") for name in ("attempt", "death")}
-    return folder.scan(files, columns | hazards).with_columns(pl.col(*hazards).cast(pl.Float64)).collect()
+    days = {"from_day": required("start_date", kind=Kind.DATE), "to_day": required("end_date", kind=Kind.DATE)}
+    hazards = {name: required(f"{name}_hazard", kind=Kind.NUMBER) for name in ("attempt", "death")}
+    with unrecorded():
+        return in_days(folder.table("true_risk", {"patient_id": PATIENT, **days, **hazards}).read()).drop(ROW)

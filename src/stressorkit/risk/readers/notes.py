@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from stressorkit.errors import InputError
 from stressorkit.formats import codes
-from stressorkit.formats.columns import PATIENT_NAMES
 from stressorkit.formats.exports import cui_counts
-from stressorkit.formats.notes import NoteOptions, NoteReader
+from stressorkit.formats.ledger import Account, entered, unrecorded
+from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
+from stressorkit.formats.table.columns import PATIENT, Kind, Wanted, required
+from stressorkit.formats.table.reader import Table
 from stressorkit.mention import POSITIVE
-from stressorkit.risk.readers.dataset import EventCoder
-from stressorkit.risk.readers.scan import Folder, number, reading, required
+from stressorkit.risk.readers.dataset import EventCoder, EventTable, Roster, check_placed
+from stressorkit.risk.readers.tables import Folder, batches_of
 from stressorkit.risk.records import Events, moments
 from stressorkit.schema import Schema
 from stressorkit.timeline.history import answer_history
@@ -23,19 +24,25 @@ from stressorkit.timeline.timeline import Timeline
 _DAY = pl.col("date").cast(pl.Int32)
 
 
-def notes_in(folder: Folder, files: list[Path]) -> Callable[[], Iterator[pl.DataFrame]] | None:
-    options = NoteOptions(date_format=folder.date_format)
-    reader = NoteReader(options.inputs(files).sources, options)
+def notes_in(folder: Folder, name: str) -> Callable[[Roster], Iterator[pl.DataFrame]] | None:
+    """What reads the notes of a table, if it has any."""
+    inputs = Inputs.find(folder.files(name), NoteOptions(date_format=folder.date_format))
+    with unrecorded():
+        reader = NoteReader.of(inputs)
     checked = cache(reader.survey)
 
-    def parts() -> Iterator[pl.DataFrame]:
+    def parts(roster: Roster) -> Iterator[pl.DataFrame]:
         checked()
-        return reader.parts()
+        entered(reader.account)
+        for part in reader.parts():
+            yield roster.placed(part, "date", reader.account)[0].drop("patient")
+        reader.account.noted = {}  # such notes were left out
+        check_placed(reader.account)
 
     return parts if next(reader.parts(), None) is not None else None
 
 
-def mention_events(mentions: pl.DataFrame, schema: Schema) -> pl.LazyFrame:
+def mention_events(mentions: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """The positive CUIs and stressor types of some notes, as events."""
     cuis = cui_counts(mentions).select(
         "patient_id", event_day=_DAY, code=f"{codes.CUI}/" + pl.col("cui"), value="count"
@@ -47,34 +54,44 @@ def mention_events(mentions: pl.DataFrame, schema: Schema) -> pl.LazyFrame:
         maintain_order="left",
     )
     types = coded.select("patient_id", event_day=_DAY, code="code", value=pl.lit(1, pl.Int64))
-    return pl.concat([cuis, types]).lazy()
+    return pl.concat([cuis, types])
 
 
-def answer_events(timeline: Timeline) -> pl.LazyFrame:
+def answer_events(timeline: Timeline) -> pl.DataFrame:
     """The changes in each chart's answers, as events."""
     history = answer_history(timeline.only(pl.col("date").is_not_null() & pl.col("patient_id").is_not_null()))
-    return history.lazy().select("patient_id", event_day=_DAY, code="answer/" + pl.col("name"), value="value")
+    return history.select("patient_id", event_day=_DAY, code="answer/" + pl.col("name"), value="value")
 
 
-def exported_events(path: Path, date_format: str | None) -> pl.LazyFrame:
-    columns = {"patient_id": required(*PATIENT_NAMES), "event_day": required("date")}
-    table = Folder(path.parent, date_format).scan(
-        [path], columns | {"cui": required("cui"), "count": required("count")}
+def exported_events(path: Path, date_format: str | None) -> EventTable:
+    """From a run's export of CUIs."""
+    columns = {"patient_id": PATIENT, "event_day": required("date", kind=Kind.DATE), "cui": required("cui")}
+    wanted = Wanted(columns | {"value": required("count", kind=Kind.NUMBER)})
+    table = Table.in_files("concepts of notes", [path], wanted, date_format)
+    return EventTable(
+        table.account, (rows.with_columns(code=f"{codes.CUI}/" + pl.col("cui")) for rows in batches_of(table))
     )
-    return table.select("patient_id", "event_day", code=f"{codes.CUI}/" + pl.col("cui"), value=number("count"))
 
 
-def concepts_of(parts: Iterable[pl.LazyFrame], patients: pl.DataFrame, name: str) -> tuple[Events, int]:
-    """The events, and how many were left out."""
-    coder = EventCoder(patients, lambda code, before_icd10: code)
-    with reading(name):
-        total, kept = np.sum([(0, 0), *map(coder.add, parts)], axis=0).tolist()
-    if 2 * kept < total:
-        raise InputError(
-            f"Most mentions in {name} have no date, or a patient id that matches no patient ({total - kept:,} of "
-            f"{total:,}). Check that notes and patients write ids alike, leading zeros included."
-        )
-    return coder.events(), total - kept
+def events_found(name: str, source: str, parts: Iterable[pl.DataFrame]) -> EventTable:
+    """Events that were found in notes, with an account of their own."""
+    account = entered(Account(name, {source: {}}))
+
+    def counted() -> Iterator[pl.DataFrame]:
+        for part in parts:
+            account.read += len(part)
+            yield part
+
+    return EventTable(account, counted())
+
+
+def concepts_of(table: EventTable, roster: Roster) -> Events:
+    coder = EventCoder(lambda code, before_icd10: code)
+    for rows in table.batches:
+        table.account.leave_out("without a code", rows["code"].null_count())
+        coder.add(roster.placed(rows.drop_nulls("code"), "event_day", table.account)[0])
+    check_placed(table.account)
+    return coder.events()
 
 
 def texts_of(parts: Iterable[pl.DataFrame], patients: pl.DataFrame, wanted: np.ndarray) -> pl.DataFrame:

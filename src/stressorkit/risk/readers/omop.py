@@ -1,18 +1,19 @@
-"""The OMOP Common Data Model, as a folder of CSV or Parquet tables."""
+"""The OMOP Common Data Model, as a folder of tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats import codes
-from stressorkit.formats.columns import Column
-from stressorkit.risk.readers.dataset import Dataset
+from stressorkit.formats.table.columns import Column, Kind, optional, required
+from stressorkit.risk.readers.dataset import ALSO, Dataset, EventTable, Roster, check_placed
 from stressorkit.risk.readers.notes import notes_in
-from stressorkit.risk.readers.scan import Folder, lab_code, number, optional, required
+from stressorkit.risk.readers.omop_visits import visits_in
+from stressorkit.risk.readers.omop_vocabulary import PERSON, Vocabulary, concept_column
+from stressorkit.risk.readers.tables import Folder, batches_of, in_days, lab_code, result_columns
 
-_PERSON = {"patient_id": required("person_id")}
-_SETTINGS = {"9201": codes.INPATIENT, "262": codes.INPATIENT, "9202": codes.OUTPATIENT, "9203": codes.EMERGENCY}
 # Each table with the prefix of its columns, its date and its kind.
 _CODED = {
     "condition_occurrence": ("condition", "condition_start_date", codes.DIAGNOSIS),
@@ -21,102 +22,101 @@ _CODED = {
     "procedure_occurrence": ("procedure", "procedure_date", codes.PROCEDURE),
     "measurement": ("measurement", "measurement_date", codes.LAB),
 }
-_RESULT = {"value": optional("value_as_number"), "low": optional("range_low"), "high": optional("range_high")}
-# A letter or dot sets these apart from the LOINC and SNOMED codes of OBSERVATION.
-_ICD_SHAPE = r"^(?i:[A-Z]\d[0-9A-Z]\.?[0-9A-Z]{0,4}|E\d{3}\.?\d?|\d{3}\.\d\d?)$"
+_PEOPLE = {
+    **PERSON,
+    "year": required("year_of_birth", kind=Kind.NUMBER),
+    "month": optional("month_of_birth", kind=Kind.NUMBER),
+    "day": optional("day_of_birth", kind=Kind.NUMBER),
+    "sex": required("gender_concept_id", kind=Kind.ID),
+    "sex_source": optional("gender_source_value"),
+    "race": optional("race_source_value"),
+    "race_id": concept_column("race"),
+}
+_DEATHS = {
+    **PERSON,
+    "death_day": required("death_date", kind=Kind.DATE),
+    "source": optional("cause_source_value"),
+    "source_id": concept_column("cause_source"),
+    "concept": concept_column("cause"),
+}
+# A letter or dot sets these apart from the LOINC and SNOMED codes of OBSERVATION. A dotted one may have its title.
+_ICD_SHAPE = r"^(?i:[A-Z]\d[0-9A-Z]\.?[0-9A-Z]{0,4}$|E\d{3}\.?\d?$|(?:[A-Z]\d[0-9A-Z]|E?\d{3})\.[0-9A-Z]{1,4}(?:$|\s))"
+_CONCEPT = "concept " + pl.col("concept").replace("0", None)
 
 
-def read_omop(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
+def read_omop(folder: Folder, keys: Mapping[str, Column], is_outcome: Callable[[str], bool]) -> Dataset:
     if not folder.files("visit_occurrence"):
         raise InputError(f"{folder.path} has a PERSON table but no VISIT_OCCURRENCE.")
-    concepts = _concepts(folder)
-    events = {"visit_occurrence": _visits(folder, concepts), **dict(_coded(folder, concepts))}
-    return Dataset(_patients(folder, concepts, keys), events, notes_in(folder, folder.files("note")))
-
-
-def _concepts(folder: Folder) -> pl.LazyFrame:
-    columns = {"id": required("concept_id"), "vocabulary": required("vocabulary_id")}
-    columns |= {"concept_code": required("concept_code"), "name": required("concept_name")}
-    if files := folder.files("concept"):
-        return folder.scan(files, columns).filter(pl.col("id") != "0").unique("id").collect().lazy()
-    return pl.LazyFrame(schema=dict.fromkeys(columns, pl.String))
-
-
-def _with_source_concept(table: pl.LazyFrame, concepts: pl.LazyFrame) -> pl.LazyFrame:
-    """Adds ``icd``: the source concept, where it is a diagnosis of either ICD version."""
-    is_icd = pl.col("vocabulary").str.contains("^ICD(9CM|10|10CM)$")
-    icd = concepts.filter(is_icd).select(source_id="id", icd=pl.format("{}/{}", "vocabulary", "concept_code"))
-    return table.join(icd, on="source_id", how="left")
-
-
-def _patients(folder: Folder, concepts: pl.LazyFrame, keys: Mapping[str, Column]) -> pl.LazyFrame:
-    columns = {**_PERSON, "year": required("year_of_birth"), "month": optional("month_of_birth")}
-    columns |= {"day": optional("day_of_birth"), "sex": required("gender_concept_id")}
-    columns |= {"sex_source": optional("gender_source_value"), "race": optional("race_source_value")}
-    people = folder.scan(folder.files("person"), {**columns, "race_id": optional("race_concept_id"), **keys})
-    people = people.join(concepts.select(race_id="id", race_name="name"), on="race_id", how="left").with_columns(
-        birth_day=pl.date(number("year"), number("month").fill_null(7), number("day").fill_null(1)).cast(pl.Int32),
+    vocabulary = Vocabulary(folder)
+    table = folder.table("person", {**_PEOPLE, **keys})
+    people = table.read()
+    people = people.with_columns(race_name=vocabulary.names(people["race_id"])).select(
+        "patient_id",
+        *keys,
+        birth_day=pl.date("year", pl.col("month").fill_null(7), pl.col("day").fill_null(1)).cast(pl.Int32),
         sex=pl.coalesce(pl.col("sex").replace("0", None), "sex_source"),
         race=pl.coalesce("race_name", "race", pl.col("race_id").replace("0", None)),
     )
-    deaths = pl.LazyFrame(schema={"patient_id": pl.String, "death_day": pl.Int32, "cause": pl.String})
-    if files := folder.files("death"):
-        columns = {**_PERSON, "death_day": required("death_date"), "cause": optional("cause_source_value")}
-        deaths = folder.scan(files, {**columns, "source_id": optional("cause_source_concept_id")})
-        causes = pl.coalesce("icd", "cause").drop_nulls().str.join(";").replace("", None)
-        deaths = (
-            _with_source_concept(deaths, concepts).group_by("patient_id").agg(pl.col("death_day").min(), cause=causes)
-        )
-    return people.select("patient_id", "birth_day", "sex", "race", *keys).join(deaths, on="patient_id", how="left")
+    patients = people.join(_deaths(folder, vocabulary, people["patient_id"]), on="patient_id", how="left")
+    events = [visits_in(folder, vocabulary), *_coded(folder, vocabulary, is_outcome)]
+    return Dataset(patients, table.account, events, notes_in(folder, "note"))
 
 
-def _visits(folder: Folder, concepts: pl.LazyFrame) -> pl.LazyFrame:
-    columns = {**_PERSON, "event_day": required("visit_start_date"), "end_day": optional("visit_end_date")}
-    columns |= {"concept": required("visit_concept_id"), "source": optional("visit_source_value")}
-    # Sites use many narrower concepts, which only their names tell apart.
-    words = pl.concat_str("name", "source", separator=" ", ignore_nulls=True).str.to_lowercase()
-    inpatient = pl.when(words.str.contains("inpatient|intensive care")).then(pl.lit(codes.INPATIENT))
-    by_name = inpatient.when(words.str.contains("emergency")).then(pl.lit(codes.EMERGENCY))
-    setting = pl.coalesce(pl.col("concept").replace_strict(_SETTINGS, default=None), by_name, pl.lit(codes.OUTPATIENT))
-    is_psychiatric = (setting == codes.INPATIENT) & words.str.contains("psych")
-    visits = folder.scan(folder.files("visit_occurrence"), columns)
-    return visits.join(concepts.select(concept="id", name="name"), on="concept", how="left").select(
-        "patient_id",
-        "event_day",
-        code=pl.when(is_psychiatric).then(pl.lit(codes.PSYCHIATRIC)).otherwise(setting),
-        value=pl.col("end_day") - pl.col("event_day"),
+def _deaths(folder: Folder, vocabulary: Vocabulary, ids: pl.Series) -> pl.DataFrame:
+    """Every way in which a cause is given is kept, joined by semicolons."""
+    table = folder.table("death", _DEATHS)
+    deaths = in_days(table.read())
+    deaths = deaths.with_columns(
+        icd=vocabulary.icd_codes(deaths["source_id"]), name=vocabulary.names(deaths["concept"])
     )
+    cause = pl.concat_str(pl.coalesce("icd", "source"), "name", _CONCEPT, separator=";", ignore_nulls=True)
+    deaths, lost = Roster(ids.drop_nulls().unique()).placed(
+        deaths.with_columns(cause=cause), "death_day", table.account
+    )
+    is_suicide = codes.cause_rule([])
+    if any(is_suicide(one) for causes in lost["cause"] for one in causes.split(";")):
+        raise InputError(
+            f"A suicide in the table 'death' of {folder.path} has no date or no known person. Mend the row."
+        )
+    check_placed(table.account)
+    causes = pl.col("cause").replace("", None).drop_nulls().str.join(";").replace("", None)
+    return deaths.group_by("patient_id").agg(pl.col("death_day").min(), causes)
 
 
-def _coded(folder: Folder, concepts: pl.LazyFrame) -> Iterator[tuple[str, pl.LazyFrame]]:
+def _coded(folder: Folder, vocabulary: Vocabulary, is_outcome: Callable[[str], bool]) -> Iterator[EventTable]:
     for name, (prefix, day, kind) in _CODED.items():
-        if not (files := folder.files(name)):
-            continue
-        columns = {**_PERSON, "event_day": required(day), "concept": optional(f"{prefix}_concept_id")}
-        columns |= {"source": optional(f"{prefix}_source_value"), "source_id": optional(f"{prefix}_source_concept_id")}
-        table = _with_source_concept(folder.scan(files, columns | _RESULT), concepts)
-        source, concept = pl.col("source"), "concept " + pl.col("concept").replace("0", None)
-        code = f"{kind}/" + pl.coalesce(source, concept)
+        columns = {**PERSON, "event_day": required(day, kind=Kind.DATE), "concept": concept_column(prefix)}
+        columns |= {"source": optional(f"{prefix}_source_value"), "source_id": concept_column(f"{prefix}_source")}
         if kind == codes.LAB:
-            code = lab_code(code)
-        elif kind == codes.DRUG:  # a study lists drugs by name
-            table = table.join(concepts.select(concept="id", name="name"), on="concept", how="left")
-            code = f"{kind}/" + pl.coalesce("name", source, concept).str.to_lowercase()
-        elif kind in (codes.DIAGNOSIS, codes.OTHER):
-            is_icd = source.str.contains(_ICD_SHAPE).fill_null(False)
-            code = pl.coalesce("icd", pl.when(is_icd).then(f"{codes.DIAGNOSIS}/" + source), code)
-            # Where the source value and its concept are different ICD codes, both count.
-            plain = [
-                side.str.replace(".*/", "").str.replace(".", "", literal=True).str.to_uppercase()
-                for side in (source, pl.col("icd"))
-            ]
-            if concepts.filter(pl.col("vocabulary").str.starts_with("ICD")).head(1).collect().height:
-                yield (
-                    f"{name} source values",
-                    _events(table.filter(is_icd, plain[0] != plain[1]), f"{codes.DIAGNOSIS}/" + source),
-                )
-        yield name, _events(table, code)
+            columns |= result_columns(("value_as_number",), "range_low", "range_high")
+        table = folder.table(name, columns)
+        yield EventTable(table.account, map(partial(_events, kind, vocabulary, is_outcome), batches_of(table)))
 
 
-def _events(table: pl.LazyFrame, code: pl.Expr) -> pl.LazyFrame:
-    return table.select("patient_id", "event_day", code=code, value=pl.lit(0))
+def _events(kind: str, vocabulary: Vocabulary, is_outcome: Callable[[str], bool], rows: pl.DataFrame) -> pl.DataFrame:
+    source = pl.col("source")
+    code = f"{kind}/" + pl.coalesce(source, _CONCEPT)
+    further = [_concept_if_outcome(kind, rows["concept"], is_outcome)]
+    if kind == codes.LAB:
+        code = lab_code(code)
+    elif kind == codes.DRUG:  # a study lists drugs by name
+        code = f"{kind}/" + pl.coalesce(pl.lit(vocabulary.names(rows["concept"])), source, _CONCEPT).str.to_lowercase()
+    elif kind in (codes.DIAGNOSIS, codes.OTHER):
+        rows = rows.with_columns(icd=vocabulary.icd_codes(rows["source_id"]))
+        own_icd = pl.when(source.str.contains(_ICD_SHAPE)).then(f"{codes.DIAGNOSIS}/" + source)
+        code = pl.coalesce("icd", own_icd, code)
+        # Where the source value and its concept are different ICD codes, both count.
+        further.append(pl.when(_bare(source) != _bare(pl.col("icd"))).then(own_icd))
+    events = rows.with_columns(code=code)
+    also = pl.concat_list(pl.when(one != pl.col("code")).then(one) for one in further).list.drop_nulls()
+    return events.select("patient_id", "event_day", "code", also.alias(ALSO), value=pl.lit(0))
+
+
+def _concept_if_outcome(kind: str, concepts: pl.Series, is_outcome: Callable[[str], bool]) -> pl.Expr:
+    """A row is known by its source's code, but a study may name its outcome by concept id."""
+    listed = [one for one in concepts.drop_nulls().unique() if is_outcome(f"{kind}/concept {one}")]
+    return pl.when(pl.col("concept").is_in(listed)).then(f"{kind}/" + _CONCEPT)
+
+
+def _bare(code: pl.Expr) -> pl.Expr:
+    return code.str.replace(r"\s.*", "").str.replace(".*/", "").str.replace(".", "", literal=True).str.to_uppercase()
