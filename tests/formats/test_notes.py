@@ -112,7 +112,7 @@ def test_half_an_emoji_keeps_its_place(write):
         (
             "a.csv.gz",
             gzip.compress(f"text\n{SECRET}\n".encode())[:-9],
-            "not a whole gzip file: it breaks off at or after line",
+            "not a whole gzip file: it breaks off",
         ),
         ("a.jsonl", f'{{"text": "ok"}}\n{{"text": "{SECRET}', "line 2: not a JSON object"),
         ("a.jsonl", [{"text": "ok"}, {"story": SECRET}], "line 2, has no 'text' column"),

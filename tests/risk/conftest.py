@@ -2,7 +2,7 @@ import pytest
 
 import stressorkit
 from stressorkit.progress import quiet
-from stressorkit.risk.readers.scan import Folder
+from stressorkit.risk.readers.tables import Folder
 from stressorkit.risk.study import parse_study
 from stressorkit.workflows.risk_data import Source
 

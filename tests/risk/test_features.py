@@ -35,7 +35,7 @@ def rows_of(patients, day):
 def fitted(open_source, simulated):
     source = open_source(simulated["signal"] / "data", "discharge")
     rows, study = source.cohort().rows[:400], replace(source.study, features=replace(source.study.features, topics=5))
-    records = source.with_notes(BLOCKS, rows, simulated["signal"] / "run")
+    records = source.with_notes(BLOCKS, rows, [simulated["signal"] / "run"])
     blocks = fit_blocks([*BLOCKS[:-1], *study.tables], records, rows, study)
     facts = Facts.of(records, rows, [], by_age_band=True)
     bayes = NaiveBayes.fit(facts, facts.flags(records, rows), facts.strata(records, rows), rows.day % 2 == 0, True)

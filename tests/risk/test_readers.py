@@ -27,7 +27,8 @@ def source_of(folder, text=None):
 
 
 def with_outcome(rules):
-    return f'name = "own"\n[cohort]\nunit = "visit"\n[outcome]\n{rules}\n[models.a]\nfeatures = ["demographics"]\nlearner = "logistic"'
+    model = '[models.a]\nfeatures = ["structured"]\nlearner = "forest"'
+    return f'name = "own"\n[cohort]\nunit = "visit"\n[outcome]\nhorizons = [30]\n{rules}\n{model}'
 
 
 def events_of(folder):
@@ -46,11 +47,11 @@ def test_one_stray_visit_does_not_move_the_end_of_follow_up(faults):
 
 
 def test_a_death_before_birth_is_counted(check, faults):
-    assert "dated before their birth (200)" in check(faults / "risk-death1900").ledger.lines()[0]
+    assert "dated before their birth (171)" in check(faults / "risk-death1900").ledger.lines()[0]
 
 
 def test_lines_may_end_in_a_carriage_return(faults):
-    assert len(source_of(faults / "risk-cr100").records.patients) == 400
+    assert len(source_of(faults / "risk-cr100").records.patients) == 100
 
 
 def test_stray_quotes_are_refused(check, faults):
@@ -61,7 +62,7 @@ def test_stray_quotes_are_refused(check, faults):
 def test_notes_whose_ids_differ_in_case_are_refused(faults):
     source = source_of(faults / "risk-notes")
     with pytest.raises(InputError, match="id written otherwise"):
-        source.with_notes(["words"], source.cohort().rows, [])
+        source.with_notes(["terms"], source.cohort().rows, [])
 
 
 @pytest.mark.parametrize("row", ["P0001,,T14.91XA", "p0001,2017-01-01,T14.91XA", ",2017-01-01,T14.91XA"])

@@ -59,6 +59,7 @@ class _Delivery:
     def read(self) -> None:
         self.reader = NoteReader.of(self.inputs)
         self.survey = self.reader.survey()
+        self.survey.withdrawn += self.inputs.fhir.replaced  # which may be in an earlier delivery
         self.notes = pl.concat(map(self._summary, itertools.chain([self.reader.no_notes()], self.reader.batches())))
 
     def _summary(self, notes: pl.DataFrame) -> pl.DataFrame:
