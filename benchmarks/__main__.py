@@ -10,7 +10,19 @@ from benchmarks import accuracy, charts, details, risk, scale, speed
 from benchmarks.measure import texts_of
 from stressorkit.resources import CORPORA
 
-PARTS = ("accuracy", "charts", "ablation", "speed", "decoder", "export", "scale", "cohort", "retraining", "risk")
+PARTS = (
+    "accuracy",
+    "charts",
+    "ablation",
+    "speed",
+    "decoder",
+    "export",
+    "scale",
+    "updating",
+    "cohort",
+    "retraining",
+    "risk",
+)
 
 
 def main(
@@ -63,6 +75,8 @@ def main(
             export.against_standard_export(folder, size)
         if "scale" in parts:
             scale.annotation(texts, folder, size, spark)
+        if "updating" in parts:
+            scale.updating(texts, folder, size)
         if "cohort" in parts:
             charts.cost(folder, size)
         if "retraining" in parts:

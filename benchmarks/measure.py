@@ -47,9 +47,9 @@ def texts_of(path):
     return [text for part in NoteReader.of(Inputs.find([Path(path)], NoteOptions())).parts() for text in part["text"]]
 
 
-def write_notes(path, texts):
+def write_notes(path, texts, first=0):
     with path.open("w", encoding="utf-8") as file:
-        for index, text in enumerate(texts):
+        for index, text in enumerate(texts, first):
             file.write(json.dumps({"note_id": f"n{index}", "patient_id": f"p{index // 5}", "text": text}) + "\n")
     return path
 

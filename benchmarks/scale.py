@@ -63,6 +63,30 @@ def annotation(texts, folder, size, with_spark):
     print_table("Large annotation jobs, start-up included", ("Job", "Cost"), rows())
 
 
+def updating(texts, folder, size):
+    """A run of tiny notes, to which a hundredth is added. Start-up is the time of a run of one note."""
+
+    def annotate(notes, name, *options):
+        return cost_of(*COMMAND, "annotate", notes, "--fast", "-o", folder / name, *options)
+
+    count = round(1_000_000 * size)
+    mixed = [*texts[:: 1 + len(texts) // 300], *(note.text for note in sources.bundled_notes("held-out"))]
+    tiny = list(varied_notes(mixed, count + count // 100))
+    (notes := folder / "deliveries").mkdir()
+    write_notes(notes / "first.jsonl", tiny[:count])
+    start_up = annotate(write_notes(folder / "one.jsonl", tiny[:1]), "run-of-one").seconds
+    one, two = (annotate(notes, f"run-of-{n}", "--workers", n) for n in (1, 2))
+    write_notes(notes / "second.jsonl", tiny[count:], count)
+    update = annotate(notes, "run-of-1", "--workers", 1, "--update")
+    share = (update.seconds - start_up) / (one.seconds - start_up)
+    rows = [
+        (f"{count:,} tiny notes, one worker", one),
+        ("The same, two workers", f"{two}; {one.seconds / two.seconds:.2f} times as fast"),
+        (f"`--update` with {count // 100:,} more", f"{update}; {share:.1%} of the first run, start-up aside"),
+    ]
+    print_table("Workers and updates", ("Job", "Cost"), rows)
+
+
 def retraining(folder):
     """On 200 whole notes that stand in for a site's: the held-out ones, and then some of the corpus."""
     whole = [note for part in ("held-out", "training") for note in sources.bundled_notes(part) if len(note.text) > 1500]

@@ -105,7 +105,8 @@ def test_our_own_csv_reads_back_like_our_parquet(faults, tmp_path):
 
 def test_strata_differ_in_more_than_letter_case(faults, sample_run, tmp_path):
     patients = pl.read_csv(faults / "sexcase.csv")
-    assert stressorkit.associate(sample_run, patients=faults / "sexcase.csv", by="sex").table["stratum"].n_unique() == 2
+    strata = stressorkit.associate(sample_run, patients=faults / "sexcase.csv", by="sex").table["stratum"]
+    assert {name for name in strata if not name.startswith("(")} == {"Male", "Female"}
     patients.with_columns(sex=pl.col("sex").str.replace("(?i)^male", "NA")).write_csv(tmp_path / "a.csv")
     assert "NA" in stressorkit.associate(sample_run, patients=tmp_path / "a.csv", by="sex").table["stratum"]
 

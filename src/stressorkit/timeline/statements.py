@@ -131,9 +131,7 @@ def _affirmations(affirming: pl.DataFrame) -> pl.DataFrame:
         halves.first().str.tail(_PHRASE), "text", halves.get(1, null_on_oob=True).str.head(_PHRASE), ignore_nulls=True
     )
     of_attempt = pl.when(pl.col("topic") == ATTEMPT)
-    ordinal = (
-        of_attempt.then(phrase).str.extract(_ORDINAL).str.to_lowercase().replace_strict(_ORDINALS, default=None)
-    )
+    ordinal = of_attempt.then(phrase).str.extract(_ORDINAL).str.to_lowercase().replace_strict(_ORDINALS, default=None)
     return affirming.select(
         "note",
         "topic",

@@ -33,7 +33,13 @@ START_OF_A_FILE = r"^\s*(?:%PDF-|PK\x03\x04)"
 NOT_TEXT_PROBLEM = "the note is binary or UTF-16. Make it plain text, or use --encoding."
 
 _BRAT_FILE = "annotation.conf"
-_OF_OUR_OUTPUTS = {name: optional(name) for name in ("start", "end", "sentence")}  # they have a column "text" too
+# Our own tables can have a column "text" or "notes". These columns tell them from an export.
+_OF_OUR_OUTPUTS = (
+    {"start", "end", "sentence"},
+    {"first_note", "last_note"},
+    {"answer", "sentence"},
+    {"start", "end", "context"},
+)
 _NOT_NOTES = (".json", ".xml", ".xls", ".doc", ".docx", ".pdf", ".zip")
 _HEAD = 20_000  # characters
 _FIXED_WIDTH = re.compile(r"^(.+?)\r?\n-+(?: +-+)+ *\r?$", re.MULTILINE)
@@ -107,9 +113,10 @@ class Inputs:
         if form not in (_Form.TABLE, _Form.JSON_LINES):
             return not self.options.as_written or self._resource_type(path) == WITH_NOTES[0]
         keys = {role: self._wanted.columns[role].optional() for role in ("note_id", "patient_id", "date")}
-        wanted = Wanted({**keys, "text": self._wanted.columns["text"], **_OF_OUR_OUTPUTS}, takes_first=True)
+        ours = {name: optional(name) for names in _OF_OUR_OUTPUTS for name in names}
+        wanted = Wanted({**keys, "text": self._wanted.columns["text"], **ours}, takes_first=True)
         first, *_ = sheets_in(path, wanted, [], encoding=self.options.encoding)
-        return bool(first.columns) and not first.columns.keys() >= _OF_OUR_OUTPUTS.keys()
+        return bool(first.columns) and not any(names <= first.columns.keys() for names in _OF_OUR_OUTPUTS)
 
     @property
     def paths(self) -> list[Path]:

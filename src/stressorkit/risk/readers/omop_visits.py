@@ -50,6 +50,7 @@ def _visits(settings: dict[str, str], vocabulary: Vocabulary, account: Account, 
         pl.when(words.str.contains("inpatient|intensive care")).then(pl.lit(codes.INPATIENT))
         .when(words.str.contains("emergency")).then(pl.lit(codes.EMERGENCY))
         .when(words.str.contains("outpatient|ambulatory|office|clinic")).then(pl.lit(codes.OUTPATIENT))
+        .when(words.str.contains("hospital")).then(pl.lit(_HOSPITAL))
     )  # fmt: skip
     visits = rows.with_columns(name=vocabulary.names(rows["concept"])).with_columns(
         setting=pl.coalesce(pl.col("concept").replace_strict(settings, default=None, return_dtype=pl.String), by_words),
