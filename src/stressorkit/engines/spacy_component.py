@@ -81,8 +81,9 @@ def _with_fields(span: Span, mention: Mention, text: str) -> Span:
 
     Offsets count from the span. No sentence goes in, since spaCy keeps such strings in the pipeline's vocabulary.
     """
-    sentence_start = text.rfind(mention.sentence, 0, mention.start + len(mention.sentence))
-    offsets = (mention.start, mention.end, sentence_start, sentence_start + len(mention.sentence))
+    sentence = mention.sentence or mention.text
+    sentence_start = text.rfind(sentence, 0, mention.start + len(sentence))
+    offsets = (mention.start, mention.end, sentence_start, sentence_start + len(sentence))
     values = {name: getattr(mention, name) for name in _FIELDS if name not in ("start", "end", "text", "sentence")}
     stored = json.dumps([[offset - span.start_char for offset in offsets], values])
     return Span(span.doc, span.start, span.end, span.label, kb_id=stored)  # type: ignore[arg-type]

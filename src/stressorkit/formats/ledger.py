@@ -12,6 +12,7 @@ from stressorkit.errors import InputError
 
 MOST_UNREADABLE = 0.01  # the share of a table's rows that may be lost
 _SOURCES_NAMED = 5
+_GUESSED = ("note_id", "patient_id", "date", "text")  # the roles that go by many names
 
 _recording: ContextVar[tuple["Ledger", ...]] = ContextVar("ledgers", default=())
 
@@ -73,10 +74,10 @@ class Account:
         lines = [f"{self.name[0].upper()}{self.name[1:]}: {counts}{reasons}.{remarks}"]
         with_same_columns: dict[str, list[str]] = {}
         for source, columns in self.sources.items():
-            used = [
-                column if role in (column, f"column {column}") else f"{column} as {role}"
+            used = dict.fromkeys(
+                f"{column} as {role}" if role in _GUESSED and role != column else column
                 for role, column in columns.items()
-            ]
+            )
             with_same_columns.setdefault(", ".join(used), []).append(source)
         lines += [f"  From {named(sources)}{': ' * bool(used)}{used}" for used, sources in with_same_columns.items()]
         return lines + [f"  Skipped: {named(self.skipped)}"] * bool(self.skipped)
