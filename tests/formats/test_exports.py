@@ -170,3 +170,12 @@ def test_outputs_are_no_more_readable_than_their_inputs(write, tmp_path):
     stressorkit.review(tmp_path / "run", tmp_path / "page.html")
     for name in ("found.csv", "run", "run/mentions/part-000000.parquet", "page.html"):
         assert (tmp_path / name).stat().st_mode & 0o077 == 0
+
+
+def test_a_brat_corpus_of_another_field_may_nest_its_spans(write):
+    write("brat/a.txt", "The p53 promoter binds north and south arms.")
+    lines = ["T1\tProtein 4 7\tp53", "T2\tEntity 4 16\tp53 promoter", "T3\tBinding 17 22\tbinds"]
+    lines += ["T4\tEntity 23 28;39 43\tnorth arms", "E1\tBinding:T3 Theme:T1", "M1\tNegation E1", "A1\tPlural T4"]
+    (note,) = read_corpus([write("brat/a.ann", "\n".join([*lines, "*\tEquiv T1 T2"])).parent])
+    assert [mention.text for mention in note.mentions] == ["p53 promoter", "binds", "north and south arms"]
+    assert note.mentions[2].details == {"plural": "yes"}

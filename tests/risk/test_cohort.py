@@ -146,5 +146,5 @@ def test_notes_of_other_patients_are_an_error(simulated, tmp_path):
     pl.DataFrame({"person_id": ["001"], "note_date": [START], "note_text": ["Well."]}).write_parquet(
         data / "note.parquet"
     )
-    with pytest.raises(InputError, match="Only 0 of the 1 notes"):
+    with pytest.raises(InputError, match="1 of 1 rows cannot be used"):
         stressorkit.risk_fit(data, tmp_path / "model")

@@ -24,7 +24,7 @@ def run(write, tmp_path):
 
 def test_a_run_and_its_notes_give_one_table(sample, sample_run, monkeypatch):
     from_notes = stressorkit.phenotype(sample, fast=True).table
-    monkeypatch.setattr(runs, "_PARTS_AT_ONCE", 1)
+    monkeypatch.setattr(runs.run, "_PARTS_AT_ONCE", 1)
     assert stressorkit.phenotype(sample_run).table.equals(from_notes)
 
 

@@ -21,8 +21,9 @@ from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import read_text
 from stressorkit.formats.json_lines import json_records
 from stressorkit.formats.labels import find_label
+from stressorkit.formats.ledger import Account, entered
 from stressorkit.mention import ASSERTIONS, POSITIVE, TEMPORALITIES, LabelledNote
-from stressorkit.schema import Schema
+from stressorkit.schema import Schema, bundled_schema
 
 # brat has no place for a note's id and patient, and an id need not be a legal file name.
 BRAT_INDEX = "notes.index"
@@ -37,11 +38,12 @@ def read_brat(folder: Path, annotations: list[Path], schema: Schema) -> Iterator
     """The notes of the ``.ann`` files. Of their relations, only the schema's links are read."""
     index = read_text(folder / BRAT_INDEX).splitlines() if (folder / BRAT_INDEX).is_file() else []
     known = {record.get("file"): record for _, record in json_records(index, str(folder / BRAT_INDEX))}
+    account = entered(Account("spans", {str(folder): {}}))
     for path in annotations:
         text = _text_of(path.with_suffix(".txt"))
         name = path.relative_to(folder).with_suffix("").as_posix()
         record = known.get(name, {})
-        spans = _spans(path, text, schema)
+        spans = _learnable(_spans(path, text, schema), account)
         yield DraftNote(str(path), record.get("note_id", name), text, spans, record.get("patient_id"))
 
 
@@ -56,8 +58,8 @@ def _spans(path: Path, text: str, schema: Schema) -> list[DraftSpan]:
     remarks = []  # attributes, relations and notes, which may come before their spans
     for number, line in enumerate(read_text(path).split("\n"), 1):
         place = f"{path}, line {number}"
-        if (span := _SPAN.fullmatch(line.rstrip("\r"))) and span["id"] not in spans:
-            spans[span["id"]] = _draft_of(span, text, place)
+        if (marked := _SPAN.fullmatch(line.rstrip("\r"))) and marked["id"] not in spans:
+            spans[marked["id"]] = _draft_of(marked, text, place)
         elif attribute := _ATTRIBUTE.fullmatch(line):
             if attribute["span"].startswith("T"):
                 remarks.append((place, attribute))
@@ -76,24 +78,56 @@ def _spans(path: Path, text: str, schema: Schema) -> list[DraftSpan]:
         elif remark.re is _RELATION:
             spans[remark["span"]].links[remark["name"]] = remark["target"]
         else:
-            spans[remark["span"]].labels |= _label_of(remark["name"].lower(), remark["value"], place)
+            span = spans[remark["span"]]
+            span.labels |= _label_of(
+                remark["name"].lower(), remark["value"], place, is_ours=_is_ours(span.labels["type"])
+            )
     return list(spans.values())
+
+
+def _is_ours(label: str) -> bool:
+    """A corpus of other types was made under other rules, which may let spans nest or skip words."""
+    return find_label(label, label_choices(bundled_schema())) is not None
+
+
+def _learnable(spans: list[DraftSpan], account: Account) -> list[DraftSpan]:
+    """A tagger gives a word one span of a category. Of such spans that overlap, the first and longest stays."""
+    account.read += len(spans)
+    reached: dict[str | None, int] = {}
+    dropped = set()
+    for span in sorted(
+        (one for one in spans if not _is_ours(one.labels["type"])), key=lambda one: (one.start, -one.end)
+    ):
+        category = span.labels.get("category")
+        if span.start < reached.get(category, 0):
+            dropped.add(span.key)
+        else:
+            reached[category] = span.end
+    account.leave_out("overlapping another span", len(dropped))
+    for span in spans:
+        span.links = {name: target for name, target in span.links.items() if target not in dropped}
+    return [span for span in spans if span.key not in dropped]
 
 
 def _draft_of(span: re.Match[str], text: str, place: str) -> DraftSpan:
     offsets = [int(offset) for offset in re.split("[ ;]", span["offsets"])]
     gaps = zip(offsets[1:-1:2], offsets[2::2], strict=True)
-    if any(end > start or text[end:start].strip() for end, start in gaps):
+    is_discontinuous = any(end > start or text[end:start].strip() for end, start in gaps)
+    if is_discontinuous and _is_ours(span["type"]):
         raise InputError(f"{place}: the span is discontinuous. Mark each part as a span of its own.")
     labels = {"type": span["type"], "assertion": POSITIVE}  # a flag that is absent is false
-    return DraftSpan(place, offsets[0], offsets[-1], span["text"], labels, key=span["id"])
+    return DraftSpan(
+        place, min(offsets), max(offsets), None if is_discontinuous else span["text"], labels, key=span["id"]
+    )
 
 
-def _label_of(name: str, value: str | None, place: str) -> dict[str, str]:
+def _label_of(name: str, value: str | None, place: str, *, is_ours: bool) -> dict[str, str]:
     if value:
         return {"temporality" if name == "time" else name: value}
     if name in (*ASSERTIONS, *TEMPORALITIES):
         return {"assertion" if name in ASSERTIONS else "temporality": name}
+    if not is_ours:
+        return {name: "yes"}
     raise InputError(f"{place}: the attribute '{name}' is unknown. Give it a value, or use a flag such as Negated.")
 
 

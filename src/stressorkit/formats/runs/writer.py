@@ -137,7 +137,7 @@ class PartWriter:
         for found in engine(unwritten()):
             index, notes, digests = pending.popleft()
             origins = _origins(notes["note_id"], digests, found.mentions, delivery)
-            tables = {MENTIONS: found.mentions, SCREENS: found.screens, NOTES: notes, ORIGINS: origins}
+            tables = {MENTIONS: found.mentions, SCREENS: found.screens, ORIGINS: origins, NOTES: notes}
             write_part(self._folder, index, self.keys[index], tables)
 
 
