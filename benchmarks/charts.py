@@ -6,8 +6,8 @@ import polars as pl
 import stressorkit
 from benchmarks.accuracy import TIERS, annotators
 from benchmarks.measure import COMMAND, cost_of, print_table
-from stressorkit.formats.mention_table import Findings
-from stressorkit.formats.runs import open_run
+from stressorkit.formats.runs.folder import FORMAT_VERSION, ORIGIN_COLUMNS, TABLES
+from stressorkit.formats.runs.writer import write_part, write_record
 from stressorkit.reports.numbers import interval
 from stressorkit.timeline.charts import Charts
 from stressorkit.timeline.screens import SCREEN_ANSWERS
@@ -117,8 +117,7 @@ def write_large_run(folder, note_count):
     """The fitting charts over and over, under new ids. Two sentences in three are made each patient's own."""
     annotator = stressorkit.load()
     found = LabelledCharts.bundled("fitting").annotated(annotator)
-    identity = {"inputs": [], "model_digest": annotator.model.digest, "options": {"tier": annotator.tier}}
-    copies_per_part = 3
+    copies_per_part = 2
     parts = -(-note_count // (len(found.notes) * copies_per_part))
 
     def copy(table, number):
@@ -133,12 +132,16 @@ def write_large_run(folder, note_count):
             sentence=pl.when(is_template).then("sentence").otherwise(pl.col("sentence") + f" {letters}")
         )
 
-    with open_run(folder, identity, annotator.schema) as writer:
-        for part in range(parts):
-            numbers = range(part * copies_per_part, (part + 1) * copies_per_part)
-            notes, mentions, screens = (pl.concat(copy(table, number) for number in numbers) for table in found)
-            writer.write(part, notes, Findings(mentions, screens))
-        writer.save({"parts": parts})
+    folder.mkdir()
+    for part in range(parts):
+        numbers = range(part * copies_per_part, (part + 1) * copies_per_part)
+        notes, mentions, screens = (pl.concat(copy(table, number) for number in numbers) for table in found)
+        origins = pl.DataFrame(schema=ORIGIN_COLUMNS)  # only updates and exports read them
+        write_part(folder, part, "", dict(zip(TABLES, (mentions, screens, notes, origins), strict=True)))
+    record = {"format_version": FORMAT_VERSION, "package_version": stressorkit.__version__, "finished": True}
+    record |= {"inputs": [], "model_digest": annotator.model.digest, "options": {"tier": annotator.tier}}
+    record |= {"schema": annotator.schema.to_dict(), "keys": [""] * parts}
+    write_record(folder, record | {"counts": {"parts": parts, "notes": parts * len(notes)}})
     return parts * len(notes), parts * len(mentions)
 
 

@@ -29,7 +29,7 @@ def found_at(annotator, marked):
         ("Her nephew drinks. He *attempted suicide* in 2010.", "attempt", "other_person", "past", None),
         ("*Suicidal thoughts*\tNone noted", "ideation", "negated", "current", "None noted"),
         ("(-) insomnia (+) *SI* (-) HI", "ideation", "positive", "current", None),
-        ("*Suicidal ideation*: unclear", "ideation", "uncertain", "current", "unclear"),
+        ("*Suicidal ideation*: unknown", "ideation", "uncertain", "current", "unknown"),
         ("Hx of *Suicidal Behavior*: Yes", "attempt", "positive", "past", None),
     ],
 )
