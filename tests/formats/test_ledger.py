@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import stressorkit
 from stressorkit import InputError
 from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
-from stressorkit.formats.table import cells, delimited
+from stressorkit.formats.table import cells, delimited, json_table
 
 HEADER = ["note_id", "patient_id", "text", "iserror"]
 TEXTS = st.lists(st.sampled_from(["Well", " so ", ",", ";", "|", "\t", '"', "\n", "\r\n", "é", "5'"]), max_size=6)
@@ -54,6 +54,7 @@ def test_rows_read_are_those_used_and_those_left_out(tmp_path_factory, kinds, na
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "BATCH_BYTES", block)  # so that blocks end anywhere in a row
+        patch.setattr(json_table, "BATCH_BYTES", block)
         reader = NoteReader.of(Inputs.find([path], NoteOptions()))
         read = [note for part in reader.parts() for note in part.select("note_id", "patient_id", "text").rows()]
     counts = {kind: sum(one == kind for one, _ in kinds) for kind in ("empty", "withdrawn")}

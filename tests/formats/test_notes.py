@@ -83,6 +83,11 @@ def test_options_settle_names_dates_and_encoding(write):
     assert read(path, encoding="cp1252", **options) == [("k", None, date(2024, 2, 1), "café")]
 
 
+def test_records_may_differ_in_their_keys_and_types(write):
+    records = [{"id": 1, "text": "a"}, {"id": "x", "text": None, "mrn": 7.0}, {"text": "c", "id": 3, "more": {}}]
+    assert read(write("a.jsonl", records)) == [("1", None, None, "a"), ("x", "7", None, ""), ("3", None, None, "c")]
+
+
 def test_half_an_emoji_keeps_its_place(write):
     assert read(write("a.jsonl", '{"text": "a\\ud83db"}'))[0][3] == "a\ufffdb"
 

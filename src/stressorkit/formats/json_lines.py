@@ -9,9 +9,9 @@ from stressorkit.errors import InputError
 Record = dict[str, Any]
 
 
-def json_records(lines: Iterable[str], name: str) -> Iterator[tuple[int, Record]]:
+def json_records(lines: Iterable[str], name: str, first_line: int = 1) -> Iterator[tuple[int, Record]]:
     """Each object with the number of its line."""
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, first_line):
         if not line.isspace():
             try:
                 record = json.loads(line)

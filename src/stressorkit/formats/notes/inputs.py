@@ -23,6 +23,7 @@ from stressorkit.formats.notes.fhir import BINARY, WITH_NOTES, FhirExport
 from stressorkit.formats.notes.options import NoteOptions
 from stressorkit.formats.table.columns import TITLE_ROWS, MissingColumnError, Wanted, optional
 from stressorkit.formats.table.delimited import delimited_sheet
+from stressorkit.formats.table.json_table import json_sheet
 from stressorkit.formats.table.reader import JSON_LINES, TABLE_SUFFIXES, sheets_in
 from stressorkit.formats.table.records import record_sheet
 from stressorkit.formats.table.sheet import BATCH_BYTES, ROW, Sheet
@@ -224,7 +225,7 @@ class Inputs:
         if form == _Form.DELIMITED_TEXT:
             return [delimited_sheet(partial(self._open, file), name, self._wanted, stem=stem)]
         if form == _Form.JSON_LINES:
-            return [record_sheet(partial(self._records, file), name, self._wanted, stem)]
+            return [json_sheet(partial(self._open, file), name, self._wanted, stem)]
         sheet = record_sheet(lambda: self.fhir.records(self._records(file), name), name, self._wanted, stem)
         return [
             replace(sheet, columns={"note_id": "id", "patient_id": "subject", "date": "date", "text": "attachment"})

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.files import open_lines, open_text, suffix_of
-from stressorkit.formats.json_lines import Record, json_records
+from stressorkit.formats.files import open_text, suffix_of
 from stressorkit.formats.ledger import Account, entered
 from stressorkit.formats.table import cells
 from stressorkit.formats.table.binary import parquet_sheet, workbook_sheets
 from stressorkit.formats.table.columns import Column, Kind, Wanted
 from stressorkit.formats.table.delimited import delimited_sheet
-from stressorkit.formats.table.records import record_sheet
+from stressorkit.formats.table.json_table import json_sheet
 from stressorkit.formats.table.sheet import PASSED_OVER, ROW, Sheet
 
 DELIMITED = (".csv", ".tsv")
@@ -116,12 +115,6 @@ def _column_of(sheet: Sheet, role: str) -> Iterator[pl.Series]:
     return (_records(raw)[role] for raw in sheet.batches() if role in raw.columns)
 
 
-def records_in(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, Record]]:
-    """The objects of a JSON Lines file."""
-    with open_lines(path, encoding) as lines:
-        yield from json_records(lines, str(path))
-
-
 def sheets_in(
     path: Path, wanted: Wanted, skipped: list[str], *, encoding: str = "utf-8", stem: str = "", **layout: bool
 ) -> list[Sheet]:
@@ -130,7 +123,7 @@ def sheets_in(
     if suffix in DELIMITED:
         return [delimited_sheet(partial(open_text, path, encoding), str(path), wanted, stem=stem, **layout)]
     if suffix in JSON_LINES:
-        return [record_sheet(partial(records_in, path, encoding), str(path), wanted, stem)]
+        return [json_sheet(partial(open_text, path, encoding), str(path), wanted, stem)]
     if suffix == ".parquet":
         return [parquet_sheet(path, wanted, stem)]
     if suffix == ".xlsx":

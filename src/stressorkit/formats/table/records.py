@@ -1,7 +1,6 @@
-"""JSON Lines, and other sources that give a record at a time."""
+"""Sources that give a record at a time."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
@@ -20,27 +19,31 @@ def record_sheet(records: Records, name: str, wanted: Wanted, stem: str = "") ->
     columns: dict[str, str] = {}
     for number, first in records():
         if PASSED_OVER not in first:
-            columns = _keys_of(first, wanted, f"{name}, line {number},")
+            columns = keys_of(first, wanted, f"{name}, line {number},")
             break
-    return Sheet(name, columns, partial(_batches, records, name, wanted, columns), stem)
+    return Sheet(name, columns, lambda: batches_of_records(records(), name, wanted, columns), stem)
 
 
-def _keys_of(record: Record, wanted: Wanted, place: str) -> dict[str, str]:
+def keys_of(record: Record, wanted: Wanted, place: str) -> dict[str, str]:
+    """The key of each role that a record has."""
     header = list(record)
     return {role: header[at] for role, at in wanted.locate(header, place).items()}
 
 
-def _batches(records: Records, name: str, wanted: Wanted, columns: dict[str, str]) -> Iterator[pl.DataFrame]:
+def batches_of_records(
+    records: Iterable[tuple[int, Record]], name: str, wanted: Wanted, columns: dict[str, str]
+) -> Iterator[pl.DataFrame]:
+    """Roles that only later records have are added to ``columns``."""
     known: dict[tuple[str, ...], dict[str, str]] = {}
     held: list[tuple[int, Record, dict[str, str]]] = []
     size = 0
-    for number, record in records():
+    for number, record in records:
         header = tuple(record)
         if header not in known:
             try:
                 is_record = PASSED_OVER not in record
                 known[header] = (
-                    _keys_of(record, wanted, f"{name}, line {number},") if is_record else {PASSED_OVER: PASSED_OVER}
+                    keys_of(record, wanted, f"{name}, line {number},") if is_record else {PASSED_OVER: PASSED_OVER}
                 )
             except MissingColumnError as error:  # the file is a table of this kind, and so not to be skipped
                 raise InputError(str(error)) from None
