@@ -85,7 +85,8 @@ def screens_f1(charts, ours):
 
 def on_merged(charts, annotator):
     merged, found = charts.merged(charts.annotated(annotator), MERGED_CHARTS)
-    timeline = Timeline.of([found], annotator.schema, weights_for(annotator.schema, annotator.tier))
+    weights = weights_for(annotator.schema, annotator.tier)
+    timeline = Timeline.of([found], annotator.schema, weights, alone=True)  # merging makes every sentence a shared one
     both = Charts(timeline).table().join(merged.patient_answers, on="patient_id", suffix="_true")
     flagged = dict(both.group_by("attempt_true").agg((pl.col("attempt") == "yes").mean()).rows())
     return {

@@ -5,9 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
+import stressorkit
 from stressorkit.timeline.logistic import INTERCEPT, Logistic, bundled_weights, either, lowers
 from stressorkit.timeline.running import OF_CHART, running_max, running_sum
 from stressorkit.training.chart_weights import fit_bundled_weights, fit_logistic
+from stressorkit.training.labelled_charts import LabelledCharts
 
 
 @pytest.fixture
@@ -34,6 +36,17 @@ def test_the_bundled_weights_are_current():
         for name, weights in models.items():
             stored = bundled_weights()[reading][name]
             assert stored == pytest.approx(weights, abs=0.4), "Run: python -m stressorkit.training.chart_weights"
+
+
+def test_the_answers_keep_their_accuracy_on_held_out_charts(tmp_path):
+    charts = LabelledCharts.bundled("held-out")
+    charts.note_table().write_parquet(tmp_path / "notes.parquet")
+    charts.patient_answers.write_csv(tmp_path / "answers.csv")
+    stressorkit.annotate(tmp_path / "notes.parquet", tmp_path / "run")
+    scores = stressorkit.evaluate(tmp_path / "answers.csv", predictions=tmp_path / "run").scores
+    for answer in scores.filter(pl.col("answer").is_in(["attempt", "ideation"])).iter_rows(named=True):
+        assert answer["ppv"] > 0.83
+        assert answer["sensitivity"] > 0.92
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2), st.none() | st.integers(-9, 9)), min_size=1))
