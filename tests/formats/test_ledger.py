@@ -10,8 +10,11 @@ from hypothesis import strategies as st
 
 import stressorkit
 from stressorkit import InputError
+from stressorkit.formats.ledger import recording
 from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
 from stressorkit.formats.table import cells, delimited, json_table
+from stressorkit.formats.table.columns import Kind, required
+from stressorkit.formats.table.reader import read_table
 
 HEADER = ["note_id", "patient_id", "text", "iserror"]
 TEXTS = st.lists(st.sampled_from(["Well", " so ", ",", ";", "|", "\t", '"', "\n", "\r\n", "é", "5'"]), max_size=6)
@@ -66,7 +69,12 @@ def test_rows_read_are_those_used_and_those_left_out(tmp_path_factory, kinds, na
 
 @pytest.mark.parametrize(
     ("column", "expected"),
-    [(["1,200", "3.5"], [1200, 3.5]), (["1,200", "3,5"], [1.2, 3.5]), (["1.200", "NA", "x"], [1.2, None, None])],
+    [
+        (["1,200", "3.5"], [1200, 3.5]),
+        (["1,200", "3,5"], [1.2, 3.5]),
+        (["1 200,5", "1 000 000"], [1200.5, 1e6]),
+        (["1.200", "NA", "x"], [1.2, None, None]),
+    ],
 )
 def test_a_column_settles_what_its_commas_mean(column, expected):
     assert cells.numbers(pl.Series("value", column)).to_list() == expected
@@ -75,6 +83,14 @@ def test_a_column_settles_what_its_commas_mean(column, expected):
 def test_a_comma_that_nothing_settles_is_refused():
     with pytest.raises(InputError, match="thousands or decimals"):
         cells.numbers(pl.Series("value", ["1,200", "7"]))
+
+
+def test_a_cell_that_is_no_number_is_counted(write):
+    with recording() as ledger:
+        read_table(
+            "results", write("a.csv", "id,value\n1,<5\n2,NA\n3,7\n"), {"value": required("value", kind=Kind.NUMBER)}
+        )
+    assert ledger.accounts[0].noted == {"rows whose 'value' is no number": 1}
 
 
 def test_a_run_and_its_reports_keep_the_ledger(cli, sample, sample_run, tmp_path):

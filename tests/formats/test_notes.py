@@ -151,8 +151,9 @@ def test_a_sheet_without_its_header_is_not_dropped(tmp_path):
         ("a.csv", "word " * 4_000_001, "20,000,000 characters"),
         ("a.csv", "word " * 9_000_000, "20,000,000 characters"),
         ("a.csv", "!?" * 800_000, "1,500,000 punctuation marks"),
+        ("a.csv", "a " * 4_000_001, "4,000,000 words"),
     ],
-    ids=["file", "row", "far longer row", "marks"],
+    ids=["file", "row", "far longer row", "marks", "words"],
 )
 def test_an_overlong_note_is_refused(write, name, text, limit):
     with pytest.raises(InputError, match=f"over the limit of {limit}"):
@@ -179,6 +180,9 @@ def test_rows_of_full_length_were_cut_and_shorter_ones_ended_a_line(write):
         ("<html><head><style>p {}</style></head><body><p>Denies\n  SI.</p>Homeless.</body>", "Denies SI.\nHomeless."),
         ("<table><tr><td><p>SI</p></td><td><p>No</p></td></tr><tr><td>HI<td><td>No</table>", "SI\tNo\nHI\t\tNo"),
         ('<p>SI <input type="checkbox"> Yes <input type="checkbox" checked> No</p>', "SI ☐ Yes ☒ No"),
+        ("<p>wt<usual, denies SI<!-- <b>old</b> --></p>", "wt<usual, denies SI"),
+        ("<p><![if !supportLists]>1. <![endif]><![x]>Homeless</p>", "1. Homeless"),
+        (r"{\rtf1 Well\u99999999 }", "Well "),
         ("Denies fever<br>wt<usual, SI", "Denies fever\nwt<usual, SI"),
         ("Denies fever\\X0D\\\\X0A\\SI", "Denies fever\nSI"),
         ("sui\u00adcidal", "suicidal"),

@@ -6,6 +6,7 @@ from stressorkit.errors import InputError
 
 LONGEST_NOTE = 20_000_000  # characters
 MOST_MARKS = 1_500_000  # in one note; each is a token, and costs as much memory as a word
+MOST_WORDS = 4_000_000
 LONGEST_LINE = 150_000_000  # characters of a JSON record, which may carry scans beside its note
 LARGEST_WORKBOOK = 500_000_000  # bytes, unpacked
 LONGEST_STANDARD_INPUT = 300_000_000  # characters
@@ -27,6 +28,8 @@ def checked_text(text: object, name: str) -> str:
         raise InputError(f"{name} is over the limit of {LONGEST_NOTE:,} characters. Split it into notes.")
     if len(text) > MOST_MARKS and len(_NOT_MARKS.sub("", text)) > MOST_MARKS:
         raise InputError(f"{name} is over the limit of {MOST_MARKS:,} punctuation marks. Split it into notes.")
+    if len(text) > 2 * MOST_WORDS and len(text.split(maxsplit=MOST_WORDS)) > MOST_WORDS:
+        raise InputError(f"{name} is over the limit of {MOST_WORDS:,} words. Split it into notes.")
     return without_surrogates(text)
 
 

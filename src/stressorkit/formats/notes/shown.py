@@ -11,6 +11,7 @@ _RTF = r"^\s*\{\\rtf"
 _HTML_PAGE = r"(?i:^\s*<(?:!doctype html|html|body|p>|div)|</(?:html|body|p|div|table|t[dhr]|[ou]l|li|h[1-6]|pre)>)"
 _INLINE_NAMES = "b|i|u|em|strong|span|font|sub|sup"
 _INLINE_HTML = rf"(?i:<br\s*/?>|</(?:{_INLINE_NAMES})>)"
+_REST_OF_TAG = r"""(?:[^<>"']|"[^<"]*"|'[^<']*')*+>"""
 _ENTITY = r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,30});"
 _HL7_BREAK = r"(?:\\X0D\\)?\\X0A\\|\\X0D(?:0A)?\\|\\\.br\\"
 _EXCEL_RETURN = r"_x000[dD]_"
@@ -51,6 +52,7 @@ def shown_text(text: str) -> str:
 def _of_rtf(text: str) -> str:
     from striprtf.striprtf import rtf_to_text
 
+    text = re.sub(r"\\u-?\d{6,}", "", text)  # no character has such a number
     shown = rtf_to_text(re.sub(r"\\cell\b", r"\\tab", text), errors="replace")
     return shown.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # RTF writes an emoji as two halves
 
@@ -83,7 +85,9 @@ class _Page(HTMLParser):
     @classmethod
     def text_of(cls, source: str) -> str:
         page = cls()
-        page.feed(source)
+        # Python's parser searches the rest of the page for the end of each tag or comment that has none.
+        source = re.sub(r"(?s)<!--.*?(?:-->|\Z)|<!\[[^<>]*>", "", source)
+        page.feed(re.sub(rf"<(?!{_REST_OF_TAG})", "&lt;", source))
         page.close()
         return "".join(page._pieces).strip()
 

@@ -105,7 +105,7 @@ class NumberReader:
         """Null for what is no number."""
         if values.dtype.is_numeric():
             return values.cast(pl.Float64).fill_nan(None)
-        written = _values(values)
+        written = _values(values).str.replace_all(r"[\s'’](\d{3})\b", "$1")  # thousands, as in 1 200
         is_open = written.str.contains(self._TWO_READINGS).fill_null(False)
         has_comma = written.str.contains(self._DECIMAL_COMMA).fill_null(False)
         if is_open.any():

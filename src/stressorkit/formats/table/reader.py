@@ -102,6 +102,9 @@ class Table:
                 typed.append(readers[role](unguarded).alias(role))
             except cells.BadCellError as error:
                 raise InputError(f"{place_of(sheet.name, raw[ROW][error.index])}: {error}") from None
+            if kind == Kind.NUMBER and typed[-1].has_nulls() and not values.dtype.is_numeric():
+                unread = cells.count_of_values(values.filter(typed[-1].is_null()))
+                self.account.note(f"rows whose '{sheet.columns[role]}' is no number", unread)
         lacking = [pl.lit(None, kind).alias(role) for role, kind in self.schema().items() if role not in raw.columns]
         rows = raw.select(ROW).with_columns(*typed, *lacking)
         return rows.select(*self.schema(), pl.exclude(*self.schema()))
