@@ -18,7 +18,6 @@ from stressorkit.components.spans import Spans
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.files import PathLike, read_text
 from stressorkit.formats.limits import checked_text
-from stressorkit.formats.vocabulary import read_vocabulary
 from stressorkit.mention import CONCEPT, Mention, MentionColumns, Screen
 from stressorkit.model import Model
 from stressorkit.resources import BUNDLED_MODEL
@@ -155,6 +154,12 @@ def load(
     return Annotator(
         loaded,
         concepts=concepts,
-        vocabulary=Vocabulary(*read_vocabulary(Path(vocabulary))) if vocabulary else None,
+        vocabulary=_vocabulary_in(Path(vocabulary)) if vocabulary else None,
         ignore=read_text(Path(ignore)).splitlines() if ignore else (),
     )
+
+
+def _vocabulary_in(path: Path) -> Vocabulary:
+    from stressorkit.formats.vocabulary import read_vocabulary  # which imports Polars
+
+    return Vocabulary(*read_vocabulary(path))

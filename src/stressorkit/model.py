@@ -24,7 +24,6 @@ from stressorkit.formats.arrays import json_bytes, pack, unpack
 from stressorkit.formats.labels import LabelRegistry
 from stressorkit.formats.model_folder import check_model_folder, open_model, write_model
 from stressorkit.formats.rules import RuleFile, parse_rules
-from stressorkit.formats.terms import read_terms
 from stressorkit.keys import string_keys
 from stressorkit.mention import LabelledNote
 from stressorkit.schema import Schema
@@ -89,6 +88,8 @@ class Model:
 
     def with_terms(self, path: Path) -> "Model":
         """The model with a site's table of terms, and with any categories and types that the table brings."""
+        from stressorkit.formats.terms import read_terms  # which imports Polars
+
         labels = LabelRegistry(self.schema)
         terms = read_terms(path, labels)
         return replace(self, schema=labels.schema, rule_files=[*self.rule_files, terms])

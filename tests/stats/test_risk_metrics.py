@@ -70,7 +70,7 @@ def test_a_cutoff_keeps_its_specificity_even_among_ties():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("1,0.5\n2,0.1", "row 2 below the header: the outcome"),
+        ("1,0.5\n2,0.1", "row 3: the outcome"),
         ("1,0.5\n0,", "the score is not"),
         ("0,0.5", "both kinds"),
     ],
