@@ -49,7 +49,10 @@ def allowed_mode(path: Path) -> int:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """Give another path to write to, and move what is written there to ``path`` if the block succeeds."""
+    """Give another path to write to, and move what is written there to ``path`` if the block succeeds.
+
+    That path may be a link to a file without a name, so it must not be resolved or replaced.
+    """
     if path.is_dir():
         raise InputError(f"Cannot write the file {path}: a folder has that name. Choose another output.")
     draft = _draft_of(path)

@@ -64,5 +64,5 @@ def embed(
         raise InputError(f"No word occurs {min_count} times in the notes. Word vectors need megabytes of text.")
     model.train(sentences, total_examples=model.corpus_count, epochs=_EPOCHS)
     with whole_file(target) as draft:
-        model.wv.save_word2vec_format(str(draft.resolve()), binary=is_binary(target))
+        model.wv.save_word2vec_format(str(draft.absolute()), binary=is_binary(target))
     return len(model.wv)
