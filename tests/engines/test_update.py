@@ -165,3 +165,43 @@ def test_an_input_that_is_cut_short_during_a_run_is_noticed(write, tmp_path):
 
     with pytest.raises(InputError, match="The input changed while it was read"):
         annotate(notes, tmp_path / "run", progress=cut_short)
+
+
+EPIC = "NOTE_ID,NOTE_CSN_ID,CONTACT_DATE,LINE,NOTE_TEXT\n"
+
+
+@pytest.mark.parametrize("row", ["1,11,2024-02-01,,", "1,9,2023-12-01,1,Well.", "1,11,2024-02-01,1,Evicted."])
+def test_the_latest_version_with_text_counts_whenever_it_comes(write, tmp_path, row):
+    folder = write("epic/a.csv", EPIC + "1,10,2024-01-01,1,He is homeless.").parent
+    annotate(folder, tmp_path / "run")
+    write("epic/b.csv", EPIC + row)
+    annotate(folder, tmp_path / "run", update=True)
+    annotate(folder, tmp_path / "fresh")
+    assert rows_of(tmp_path / "run") == rows_of(tmp_path / "fresh")
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second", "message"),
+    [
+        ("a.txt", "He is homeless.", "Well.", "A file's name gives the id 'a'"),
+        ("a.csv", EPIC + "1,10,,1,He is", EPIC + "1,10,,2,homeless.", "go on from a file"),
+    ],
+)
+def test_what_only_shares_an_id_is_no_amendment(write, tmp_path, name, first, second, message):
+    annotate(write(f"january/{name}", first).parent, tmp_path / "run")
+    with pytest.raises(InputError, match=message):
+        annotate(write(f"february/{name}", second).parent, tmp_path / "run", update=True)
+
+
+def test_two_patients_notes_under_one_new_id_are_refused(write, run):
+    write("notes/january.csv", HEADER + "".join([*FIRST, NEW]))
+    with pytest.raises(InputError, match="of another patient"):
+        annotate(write("notes/february.csv", HEADER + NEW.replace(",a,", ",z,")).parent, run, update=True)
+
+
+def test_an_update_names_the_files_that_it_skips_and_those_that_moved(write, run, tmp_path):
+    folder = write("notes/february.csv", "note_id,story\n4,Evicted.").parent
+    assert annotate(folder, run, update=True).skipped_files == [str(folder / "february.csv")]
+    (folder / "january.csv").rename(folder / "old.csv")
+    with pytest.raises(InputError, match="moved or renamed"):
+        annotate(folder, run, update=True)

@@ -163,10 +163,10 @@ def test_no_output_replaces_an_input(cli, faults, tmp_path, command):
 
 
 def test_outputs_are_no_more_readable_than_their_inputs(write, tmp_path):
-    notes = write("a.txt", "He is homeless.")
+    notes = write("notes/a.txt", "He is homeless.")
     notes.chmod(0o600)
     for name in ("found.csv", "run"):
-        stressorkit.annotate(notes, tmp_path / name, fast=True)
+        stressorkit.annotate(notes.parent, tmp_path / name, fast=True)
     stressorkit.review(tmp_path / "run", tmp_path / "page.html")
     for name in ("found.csv", "run", "run/mentions/part-000000.parquet", "page.html"):
         assert (tmp_path / name).stat().st_mode & 0o077 == 0

@@ -112,6 +112,7 @@ def test_half_an_emoji_keeps_its_place(write):
         ("a.csv", "mrn,line,text\n1,1,Denies\n", "no note id to join them by"),
         ("a.csv", "date,text\n24/01/15,a\n", "the day or the year"),
         ("a.tsv", f'id\ttext\n1\t"Fine\n2\t{SECRET}\n3\t10"\n', "row 2: a quote"),
+        ("a.csv", f'id,mrn,text\n1,p,"5 ft\n2,q,{SECRET}, poor\n3,r,6"\n', "row 2: a quote"),
         ("a.csv", f"1,{SECRET}\n", "no 'text' column"),
         ("a.csv", "id,story\n1,x\n", "Its columns are: id, story. Name it with --text-column"),
         (
@@ -183,6 +184,9 @@ def test_rows_of_full_length_were_cut_and_shorter_ones_ended_a_line(write):
         ("<p>wt<usual, denies SI<!-- <b>old</b> --></p>", "wt<usual, denies SI"),
         ("<p><![if !supportLists]>1. <![endif]><![x]>Homeless</p>", "1. Homeless"),
         (r"{\rtf1 Well\u99999999 }", "Well "),
+        ("<p>Wt<usual and homeless, BP>120</p>", "Wt<usual and homeless, BP>120"),
+        ('<!DOCTYPE html><title>x</title><div style="display: none"><div>a</div>SI</div><o:p class=x>Well', "Well"),
+        (r"{\rtf1 Well\u-99999 }", "Well "),
         ("Denies fever<br>wt<usual, SI", "Denies fever\nwt<usual, SI"),
         ("Denies fever\\X0D\\\\X0A\\SI", "Denies fever\nSI"),
         ("sui\u00adcidal", "suicidal"),
@@ -215,3 +219,16 @@ def test_serial_dates_of_a_workbook(tmp_path):
 def test_a_rounded_id_is_refused(write):
     with pytest.raises(InputError, match="row 2: the patient_id has been rounded"):
         read(write("a.csv", "mrn,text\n1.23457E+11,a\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.txt", "Homeless.\nMRN | Date | Note\n1 | x | y", ["Homeless.\nMRN | Date | Note\n1 | x | y"]),
+        ("a.csv", "id,line,text\n1,1,Patient denies\n1,2,suicidal ideas", ["Patient denies\nsuicidal ideas"]),
+        ("a.csv", "note_id,note_csn_id,text\n1,1,Homeless.\n1,2, ", ["Homeless."]),
+        ("a.csv", "text,iserror\na,True\nb,Y\nc,N", ["c"]),
+    ],
+)
+def test_look_alikes(write, name, content, texts):
+    assert [note[3] for note in read(write(name, content))] == texts

@@ -141,3 +141,24 @@ def test_an_output_may_have_the_name_of_a_bundled_study(faults, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="no data set"):
         stressorkit.risk_fit(faults / "float-ids", "visit", study="visit")
+
+
+def test_a_suicide_without_a_date_is_an_error(write):
+    write("data/patients.csv", "patient_id,birth_year,sex,death_cause\n1,1980,F,X70\n")
+    with pytest.raises(InputError, match="a death by suicide has no date"):
+        source_of(write("data/events.csv", "patient_id,date,code\n1,2020-01-01,I10\n").parent)
+
+
+def test_an_impossible_day_of_birth_is_the_middle_of_its_year(faults, tmp_path):
+    folder = shutil.copytree(faults / "omop_visits", tmp_path / "data")
+    header = "person_id,gender_concept_id,year_of_birth,month_of_birth,day_of_birth\n"
+    (folder / "person.csv").write_text(header + "1,0,1980,0,0\n2,0,1980,2,30\n3,0,1980,2,\n4,0,19800101,,\n")
+    births = source_of(folder).records.patients["birth"].cast(pl.Date).cast(pl.String)
+    assert births.to_list() == ["1980-07-01", "1980-07-01", "1980-02-01", None]
+
+
+def test_meds_times_may_be_written_month_first(write):
+    rows = ["1/1/1980,MEDS_BIRTH", "9/25/2020 8:00,HOSPITAL_ADMISSION", "10/2/2020 9:00,HOSPITAL_DISCHARGE"]
+    rows.append("9/28/2021 9:00,HOSPITAL_DISCHARGE")
+    path = write("meds/data/0.csv", "subject_id,time,code\n" + "".join(f"1,{row}\n" for row in rows))
+    assert events_of(path.parents[1])[0] == (codes.INPATIENT, 7)

@@ -110,7 +110,11 @@ class Ledger:
 
     def _of_tables_read(self) -> list[Account]:
         """Each once, however often the job opened it."""
-        return [one for at, one in enumerate(self.accounts) if one.sources and one not in self.accounts[:at]]
+        return [
+            one
+            for at, one in enumerate(self.accounts)
+            if (one.sources or one.skipped) and one not in self.accounts[:at]
+        ]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stressorkit.errors import InputError
-from stressorkit.formats.files import STDIN
+from stressorkit.formats.files import STDIN, files_below
 
 # The permissions that each checked output may have at most. Whatever is written to or below it keeps to them.
 _allowed_modes: dict[Path, int] = {}
@@ -36,7 +36,8 @@ def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
 
 def _mode_of_readers(inputs: list[Path]) -> int:
     """All rights for the owner, and for the group and for others if they can read every input."""
-    modes = [path.stat().st_mode for path in inputs if path != STDIN and path.exists()]
+    below = (file for path in inputs if path.is_dir() for file in files_below(path))
+    modes = {path.stat().st_mode for path in (*inputs, *below) if path != STDIN and path.exists()}
     readers = ((stat.S_IRGRP, stat.S_IRWXG), (stat.S_IROTH, stat.S_IRWXO))
     return stat.S_IRWXU | sum(rights for reads, rights in readers if all(mode & reads for mode in modes))
 

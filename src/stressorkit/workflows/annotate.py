@@ -20,7 +20,7 @@ from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader, Survey
 from stressorkit.formats.notes.reader import ENTERED_IN_ERROR
 from stressorkit.formats.outputs import check_output
 from stressorkit.formats.runs.folder import FORMAT_VERSION, MENTIONS, RunFolder, is_run, note_rows, read_record
-from stressorkit.formats.runs.update import Changes, Update, check_all_written, finish_update
+from stressorkit.formats.runs.update import Changes, Update, check_all_written, finish_update, withdrawn_for_good
 from stressorkit.formats.runs.writer import (
     Engine,
     PartWriter,
@@ -177,7 +177,8 @@ class _Job:
         self.result.count(RunFolder(folder, {"counts": counts}).scan(MENTIONS))
         counts |= {"mentions": self.result.counts.total(), "rows_in_error": self.result.rows_in_error}
         counts |= {"skipped_files": len(inputs.skipped)}
-        finished = {"ledger": [reader.account.to_dict()], "keys": writer.keys, "withdrawn": {}, "updates": 0}
+        finished = {"ledger": [reader.account.to_dict()], "keys": writer.keys, "updates": 0}
+        finished["withdrawn"] = withdrawn_for_good(inputs)
         write_record(folder, record | finished | {"counts": counts, "finished": True})
 
     def update_run(self, folder: Path, paths: list[Path], note_options: NoteOptions, options: dict[str, Any]) -> None:

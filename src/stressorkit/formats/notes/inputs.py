@@ -166,7 +166,7 @@ class Inputs:
                 return _Form.JSON_LINES
             if kind not in (*WITH_NOTES, BINARY):
                 raise MissingColumnError(
-                    f"{name_of(file)} holds FHIR resources that are no notes, such as DocumentReference."
+                    f"{name_of(file)} starts with a FHIR resource that is no note. Give each type its own file."
                 )
             return _Form.FHIR_BINARIES if kind == BINARY else _Form.FHIR_NOTES
         if suffix_of(file) in TABLE_SUFFIXES:
@@ -184,7 +184,7 @@ class Inputs:
                 f"{name_of(file)} is a table with columns of fixed width, which cut long notes short. Export it as CSV."
             )
         rows = ((at, re.split("[,\t;|]", line)) for at, line in enumerate(lines) if self._may_name_text.search(line))
-        return any(self._is_header(cells, at) for at, cells in rows)
+        return any(self._is_header(cells, at) and not _is_typed_in_a_note(cells, lines[:at]) for at, cells in rows)
 
     @cached_property
     def _may_name_text(self) -> re.Pattern[str]:
@@ -250,6 +250,11 @@ class Inputs:
                 yield pl.DataFrame(notes, {ROW: pl.Int64, FILE_ID: pl.String, "text": pl.String}, orient="row")
                 notes = []
                 size = 0
+
+
+def _is_typed_in_a_note(cells: list[str], lines_above: list[str]) -> bool:
+    """People pad their cells with spaces, and write sentences above them."""
+    return any(cell != cell.strip() for cell in cells) and any(line.rstrip().endswith(".") for line in lines_above)
 
 
 def _stem(file: Path, named: Path) -> str:

@@ -15,7 +15,9 @@ from stressorkit.formats.notes.options import LINE, VERSION, VERSION_ORDER
 from stressorkit.formats.table.reader import Batch, place_of
 from stressorkit.formats.table.sheet import BATCH_BYTES, ROW
 
-_SURELY_CUT = 250  # characters; a file's longest row is of full length if it has so many, or if two are that long
+# A file's longest row is of full length from so many characters on: alone, and with another row that is as long.
+_SURELY_CUT = 250
+_CUT_IF_TIED = 30
 
 
 class _Row(NamedTuple):
@@ -42,6 +44,7 @@ class SplitNotes:
         self._longest: dict[str, set[tuple[int, str]]] = defaultdict(
             set
         )  # per sheet: up to two rows, with their length
+        self.continued: list[str] = []  # the ids of joined notes that do not start with line 1
         self._store = sqlite3.connect("")
         self._columns = [
             "sheet",
@@ -115,6 +118,7 @@ class SplitNotes:
             is_cut = len(row.text) == full_lengths[row.sheet] and following.line == row.line + 1
             is_apart = row.text[-1:].isspace() or following.text[:1].isspace()
             pieces += ["" if is_cut or is_apart or self._as_written else "\n", following.text]
+        self.continued += [first.note_id] * (rows[0].line > 1)
         self._account.note("notes that lack a line", rows[0].line > 1 or rows[-1].line - rows[0].line >= len(rows))
         if sum(map(len, pieces)) > LONGEST_NOTE:
             _refuse(first, f"note {shown_id(first.note_id)} is over the limit of {LONGEST_NOTE:,} characters.")
@@ -129,7 +133,10 @@ class SplitNotes:
 def _full_length(longest: set[tuple[int, str]]) -> int | None:
     """A row of full length was cut wherever it had got to, even within a word. A shorter one ended a line."""
     lengths = sorted(length for length, _ in longest)
-    return lengths[-1] if lengths and (lengths[-1] >= _SURELY_CUT or lengths.count(lengths[-1]) > 1) else None
+    if not lengths:
+        return None
+    least = _CUT_IF_TIED if lengths.count(lengths[-1]) > 1 else _SURELY_CUT
+    return lengths[-1] if lengths[-1] >= least else None
 
 
 def _latest_version(rows: list[_Row]) -> list[_Row]:
@@ -137,7 +144,7 @@ def _latest_version(rows: list[_Row]) -> list[_Row]:
 
     def recency(row: _Row) -> tuple[bool, float, int, int, str]:
         version = row.version or ""
-        return bool(row.text), row.order or 0, row.date or 0, len(version), version
+        return bool(row.text.strip()), row.order or 0, row.date or 0, len(version), version
 
     latest = max(rows, key=recency).version
     return [row for row in rows if row.version == latest]

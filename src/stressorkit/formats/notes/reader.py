@@ -30,7 +30,7 @@ ENTERED_IN_ERROR = "entered in error"
 _FIRST_PART = 250_000
 _LARGEST_PART = 4_000_000
 _COST_OF_A_NOTE = 100  # in bytes
-_WITHDRAWALS = {WITHDRAWN: ENTERED_IN_ERROR, REPLACED: "replaced by another note"}
+_WITHDRAWALS = dict.fromkeys((WITHDRAWN, "true", "y", "yes"), ENTERED_IN_ERROR) | {REPLACED: "replaced by another note"}
 
 
 @dataclass
@@ -39,7 +39,9 @@ class Survey:
 
     notes: int = 0
     characters: int = 0
-    has_row_ids: bool = False  # whether some note has its row's number for an id
+    has_made_ids: bool = False  # whether some note has its file's name or its row's number for an id
+    has_versions: bool = False
+    continued: list[str] = field(default_factory=list)  # the ids of notes whose first line is not there
     withdrawn: list[str] = field(default_factory=list)  # the ids of notes that were entered in error or replaced
 
 
@@ -98,23 +100,26 @@ class NoteReader:
                 batch = self._checked(self._with_ids(batch, survey), survey)
                 if _is_split(batch.sheet):
                     split.add(batch)
+                    survey.has_versions |= VERSION in batch.sheet.columns
                 else:
                     yield batch.sheet.name, self._counted(batch.rows.select(ROW, *self._schema), batch.sheet.name)
             for notes in split.joined():
                 name = "The joined lines"
                 yield name, self._counted(notes.select(pl.lit(0).alias(ROW), pl.all()), name)
+            survey.continued = split.continued
 
     def _with_ids(self, batch: Batch, survey: Survey) -> Batch:
         rows, sheet = batch
         if FILE_ID in rows.columns:
             rows = rows.with_columns(note_id=FILE_ID)
+            survey.has_made_ids = True
         elif "note_id" not in sheet.columns and len(rows):
             if LINE in sheet.columns:
                 raise InputError(
                     f"{sheet.name} numbers its lines, but has no note id to join them by. Use --id-column."
                 )
             rows = rows.with_columns(note_id=f"{sheet.stem}:" + pl.col(ROW).cast(pl.String))
-            survey.has_row_ids = True
+            survey.has_made_ids = True
         if self.options.as_written:
             rows = rows.with_columns(date=pl.lit(None, pl.Date))
         return Batch(rows.with_columns(pl.col("text").fill_null("")), sheet)
@@ -124,7 +129,10 @@ class NoteReader:
         rows = batch.rows
         if rows[IN_ERROR].count():
             reasons = (
-                rows[IN_ERROR].str.strip_suffix(".0").replace_strict(_WITHDRAWALS, default=None, return_dtype=pl.String)
+                rows[IN_ERROR]
+                .str.to_lowercase()
+                .str.strip_suffix(".0")
+                .replace_strict(_WITHDRAWALS, default=None, return_dtype=pl.String)
             )
             for reason, count in reasons.drop_nulls().value_counts().iter_rows():
                 self.account.leave_out(reason, count)

@@ -11,7 +11,8 @@ _RTF = r"^\s*\{\\rtf"
 _HTML_PAGE = r"(?i:^\s*<(?:!doctype html|html|body|p>|div)|</(?:html|body|p|div|table|t[dhr]|[ou]l|li|h[1-6]|pre)>)"
 _INLINE_NAMES = "b|i|u|em|strong|span|font|sub|sup"
 _INLINE_HTML = rf"(?i:<br\s*/?>|</(?:{_INLINE_NAMES})>)"
-_REST_OF_TAG = r"""(?:[^<>"']|"[^<"]*"|'[^<']*')*+>"""
+_ATTRIBUTE = r"""\s*+[\w:.-]++(?:\s*=\s*(?:"[^<"]*"|'[^<']*'|[^\s<>]*+))?"""
+_REST_OF_TAG = rf"[!?][^<>]*>|/?(?:{_ATTRIBUTE})++\s*/?>"
 _ENTITY = r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,30});"
 _HL7_BREAK = r"(?:\\X0D\\)?\\X0A\\|\\X0D(?:0A)?\\|\\\.br\\"
 _EXCEL_RETURN = r"_x000[dD]_"
@@ -52,7 +53,7 @@ def shown_text(text: str) -> str:
 def _of_rtf(text: str) -> str:
     from striprtf.striprtf import rtf_to_text
 
-    text = re.sub(r"\\u-?\d{6,}", "", text)  # no character has such a number
+    text = re.sub(r"\\u(?:\d{6,}|-[6-9]\d{4,}|-\d{6,})", "", text)  # no character has such a number
     shown = rtf_to_text(re.sub(r"\\cell\b", r"\\tab", text), errors="replace")
     return shown.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # RTF writes an emoji as two halves
 
@@ -72,13 +73,14 @@ class _Page(HTMLParser):
         "address article blockquote dd div dl dt fieldset footer h1 h2 h3 h4 h5 h6 header hr li ol p pre section "
         "table tr ul".split()
     )
-    _HIDDEN = frozenset(("script", "style", "title", "template", "xml"))
+    _CAN_BE_STYLED_AWAY = frozenset(("div", "p", "span", "table", "td", "tr"))
+    _HIDDEN = frozenset(("script", "style", "template", "xml"))
 
     def __init__(self) -> None:
         super().__init__()
         self._pieces: list[str] = []
         self._gap = ""  # what is to stand before the next text
-        self._hidden_by: str | None = None
+        self._hiding: list[str] = []  # the tag that hides the text here, once for each level of it
         self._in_pre = False
         self._is_at_start_of_cell = False
 
@@ -86,15 +88,20 @@ class _Page(HTMLParser):
     def text_of(cls, source: str) -> str:
         page = cls()
         # Python's parser searches the rest of the page for the end of each tag or comment that has none.
-        source = re.sub(r"(?s)<!--.*?(?:-->|\Z)|<!\[[^<>]*>", "", source)
+        source = re.sub(r"(?s)<!--.*?(?:-->|\Z)|<!\[[^<>]*>|(?i:<title>[^<]*</title>)", "", source)
         page.feed(re.sub(rf"<(?!{_REST_OF_TAG})", "&lt;", source))
         page.close()
         return "".join(page._pieces).strip()
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = dict(attrs)
-        if tag in self._HIDDEN:
-            self._hidden_by = self._hidden_by or tag
+        is_styled_away = (
+            re.search(r"display:\s*none", attributes.get("style") or "") and tag in self._CAN_BE_STYLED_AWAY
+        )
+        if self._hiding:
+            self._hiding += [tag] * (tag == self._hiding[0])
+        elif tag in self._HIDDEN or is_styled_away:
+            self._hiding = [tag]
         elif tag == "br":
             self._pieces.append("\n")
             self._gap = ""
@@ -114,14 +121,14 @@ class _Page(HTMLParser):
         self._is_at_start_of_cell = True
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == self._hidden_by:
-            self._hidden_by = None
+        if tag in self._hiding:
+            self._hiding.pop()
         elif tag in self._BLOCKS:
             self._gap = "\n"
         self._in_pre &= tag != "pre"
 
     def handle_data(self, data: str) -> None:
-        if self._hidden_by:
+        if self._hiding:
             return
         spaced = data if self._in_pre else re.sub(r"[ \t\r\n]+", " ", data)
         words = spaced if self._in_pre else spaced.strip(" ")

@@ -15,7 +15,9 @@ import polars as pl
 
 from stressorkit.errors import InputError
 from stressorkit.formats.files import STDIN, fingerprint
+from stressorkit.formats.ledger import Account, entered
 from stressorkit.formats.limits import shown_id
+from stressorkit.formats.mention_table import NOTE_KEYS
 from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader, Survey
 from stressorkit.formats.notes.inputs import RUN_FILE
 from stressorkit.formats.notes.reader import digests_of, in_parts
@@ -33,6 +35,8 @@ from stressorkit.formats.runs.folder import (
 )
 from stressorkit.formats.runs.texts import deliveries_of, present_files
 from stressorkit.formats.runs.writer import Engine, PartWriter, key_of, recorded_inputs, write_part, write_record
+
+FOR_GOOD = 2**32 - 1  # in place of the delivery that withdrew a note: one that is replaced never comes back
 
 
 @dataclass
@@ -54,17 +58,20 @@ class _Delivery:
     recorded: list[dict[str, Any]]
     reader: NoteReader = field(init=False)
     survey: Survey = field(init=False)
-    notes: pl.DataFrame = field(init=False)  # note_id, patient_id, digest and characters of each that it holds
+    notes: pl.DataFrame = field(init=False)  # the keys, digest and characters of each that it holds
 
     def read(self) -> None:
         self.reader = NoteReader.of(self.inputs)
         self.survey = self.reader.survey()
-        self.survey.withdrawn += self.inputs.fhir.replaced  # which may be in an earlier delivery
         self.notes = pl.concat(map(self._summary, itertools.chain([self.reader.no_notes()], self.reader.batches())))
 
+    def withdrawals(self) -> pl.DataFrame:
+        """A replaced note may be in any delivery."""
+        return _withdrawals(dict.fromkeys(self.survey.withdrawn, self.number) | withdrawn_for_good(self.inputs))
+
     def _summary(self, notes: pl.DataFrame) -> pl.DataFrame:
-        columns = "note_id", "patient_id", digests_of(notes), pl.col("text").str.len_bytes().alias("characters")
-        return notes.select(*columns, delivery=pl.lit(self.number, pl.UInt32))
+        columns = digests_of(notes), pl.col("text").str.len_bytes().alias("characters")
+        return notes.select(*NOTE_KEYS, *columns, delivery=pl.lit(self.number, pl.UInt32))
 
 
 class Update:
@@ -78,7 +85,8 @@ class Update:
         self.changes = Changes()
         self._wanted = pl.DataFrame(schema={"note_id": pl.String, "delivery": pl.UInt32})
         self._dropped = pl.Series("note_id", [], pl.String)
-        self._withdrawals = self._earlier_withdrawals()
+        # An old file that is read again must not bring back a note that a later one withdrew.
+        self._withdrawals = _withdrawals(folder.record["withdrawn"])
         if self._deliveries:
             self._compare(folder.scan(ORIGINS).filter("is_current").select("note_id", "digest", "delivery").collect())
 
@@ -95,25 +103,33 @@ class Update:
         inputs = Inputs.find(paths, options, known)
         if inputs.files():
             number = len(record["ledger"])
-            yield _Delivery(number, inputs, recorded_inputs(inputs, number))
+            recorded = recorded_inputs(inputs, number)
+            self._check_not_moved(recorded)
+            yield _Delivery(number, inputs, recorded)
+        else:
+            entered(Account("new notes", skipped=list(map(str, inputs.skipped))))
+
+    def _check_not_moved(self, recorded: list[dict[str, Any]]) -> None:
+        """Ids may be made from a file's name, and then its notes would count twice."""
+        new = {digest for one in recorded for digest in one["files"].values()}
+        for one in self._folder.record["inputs"]:
+            for file, digest in files_of_input(one).items():
+                if digest in new and file != STDIN and not file.exists():
+                    raise InputError(f"{file}, which the run has read, was moved or renamed. Put it back there.")
 
     def _compare(self, held: pl.DataFrame) -> None:
         """Of a note's versions, that of the latest delivery counts."""
-        read = pl.concat(delivery.notes for delivery in self._deliveries).unique(
-            "note_id", keep="last", maintain_order=True
-        )
-        withdrawals = pl.DataFrame(
-            [(one, delivery.number) for delivery in self._deliveries for one in delivery.survey.withdrawn],
-            {"note_id": pl.String, "withdrawn_by": pl.UInt32},
-            orient="row",
-        )
-        withdrawals = pl.concat([withdrawals, self._withdrawals]).group_by("note_id").max()
+        read = pl.concat(delivery.notes for delivery in self._deliveries)
+        if len(shared := read.filter(pl.col("patient_id").drop_nulls().n_unique().over("note_id") > 1)):
+            self._refuse_other_patient(shared["note_id"][0])
+        withdrawals = pl.concat([self._withdrawals, *(one.withdrawals() for one in self._deliveries)])
+        withdrawals = withdrawals.group_by("note_id").max()
         is_withdrawn = (pl.col("withdrawn_by") > pl.col("delivery")).fill_null(False)
+        read = read.unique("note_id", keep="last", maintain_order=True)
         read = read.join(withdrawals, on="note_id", how="left", maintain_order="left").filter(~is_withdrawn)
         both = read.join(held, on="note_id", how="left", suffix="_held", maintain_order="left")
         new = both.filter(pl.col("digest_held").is_null())
-        amended = both.filter(pl.col("digest") != pl.col("digest_held"), pl.col("delivery") >= pl.col("delivery_held"))
-        self._check_same_notes(amended.filter(pl.col("delivery") > pl.col("delivery_held")))
+        amended = self._amendments(both.filter(pl.col("digest") != pl.col("digest_held")))
 
         unread = held.join(read, on="note_id", how="anti").join(withdrawals, on="note_id", how="left")
         is_gone = (pl.col("withdrawn_by") >= pl.col("delivery")).fill_null(False)
@@ -124,26 +140,43 @@ class Update:
         characters = int(pl.concat([new, amended])["characters"].cast(pl.Int64).sum())
         self.changes = Changes(len(new), len(amended), len(self._dropped) - len(amended), characters)
 
-    def _earlier_withdrawals(self) -> pl.DataFrame:
-        """An old file that is read again must not bring back a note that a later one withdrew."""
-        stored = self._folder.record["withdrawn"]
-        return pl.DataFrame(list(stored.items()), {"note_id": pl.String, "withdrawn_by": pl.UInt32}, orient="row")
+    def _amendments(self, differing: pl.DataFrame) -> pl.DataFrame:
+        """Of the notes that differ from those held under their ids, the ones that replace them."""
+        if differing.is_empty():
+            return differing
+        held = self._folder.scan(NOTES).select(*NOTE_KEYS).collect()
+        compared = differing.join(held, on="note_id", suffix="_held", maintain_order="left")
+        from_elsewhere = compared.filter(pl.col("delivery") != pl.col("delivery_held"))
+        for delivery in self._deliveries:
+            self._check_same_notes(from_elsewhere.filter(delivery=delivery.number), delivery.survey)
+        # In Epic, a contact without text only signs a note, and an older version may be exported later.
+        with_versions = [delivery.number for delivery in self._deliveries if delivery.survey.has_versions]
+        is_stale = (pl.col("characters") == 0) | (pl.col("date") < pl.col("date_held")).fill_null(False)
+        is_later = (pl.col("delivery") > pl.col("delivery_held")) & ~(
+            pl.col("delivery").is_in(with_versions) & is_stale
+        )
+        return compared.filter(is_later | (pl.col("delivery") == pl.col("delivery_held"))).select(differing.columns)
 
-    def _check_same_notes(self, amended: pl.DataFrame) -> None:
-        """Where ids start again with each export, a new note would take the place of another patient's."""
-        if amended.is_empty():
-            return
-        if any(one.survey.has_row_ids for one in self._deliveries if one.number in amended["delivery"]):
+    def _check_same_notes(self, notes: pl.DataFrame, survey: Survey) -> None:
+        """Where ids start again with each export, a new note would take the place of another."""
+        if len(notes) and survey.has_made_ids:
             raise InputError(
-                f"A new file has no column of note ids, and the name of one in the run {self._folder.path}. Rename it."
+                f"A file's name gives the id {shown_id(notes['note_id'][0])}, which another file's note has in the run "
+                f"{self._folder.path}. Rename the new file or, to amend a note, change its own file."
             )
-        held = self._folder.scan(NOTES).select("note_id", patient_held="patient_id").collect()
-        moved = amended.join(held, on="note_id").filter(pl.col("patient_id") != pl.col("patient_held"))
-        if len(moved):
+        if len(moved := notes.filter(pl.col("patient_id") != pl.col("patient_id_held"))):
+            self._refuse_other_patient(moved["note_id"][0])
+        if len(rests := notes.filter(pl.col("note_id").is_in(survey.continued))):
             raise InputError(
-                f"The note {shown_id(moved['note_id'][0])} is of another patient in the run {self._folder.path}, "
-                "so it cannot be an amendment. Give new notes ids of their own, or annotate into a new folder."
+                f"The lines of note {shown_id(rests['note_id'][0])} go on from a file that the run has read. "
+                "Put all of its lines in the new file, or annotate both files into a new folder."
             )
+
+    def _refuse_other_patient(self, note_id: str) -> None:
+        raise InputError(
+            f"The note {shown_id(note_id)} is of another patient in another file of the run {self._folder.path}, "
+            "so it cannot be an amendment. Give new notes ids of their own, or annotate into a new folder."
+        )
 
     def _check_none_vanished(self, unread: pl.DataFrame) -> None:
         if len(vanished := unread.filter(pl.col("delivery").is_in([one.number for one in self._deliveries]))):
@@ -212,6 +245,15 @@ class Update:
             "counts": record["counts"] | counts,
             "updates": record["updates"] + 1,
         }
+
+
+def withdrawn_for_good(inputs: Inputs) -> dict[str, int]:
+    """For a record's ``withdrawn``."""
+    return dict.fromkeys(sorted(inputs.fhir.replaced), FOR_GOOD)
+
+
+def _withdrawals(by_id: dict[str, int]) -> pl.DataFrame:
+    return pl.DataFrame(list(by_id.items()), {"note_id": pl.String, "withdrawn_by": pl.UInt32}, orient="row")
 
 
 def check_all_written(written: int, expected: int) -> None:

@@ -206,7 +206,7 @@ class _Parser:
         for name in (name for name in cells.columns if name.isdecimal() and per_row):
             breaks = pl.col(name).str.count_matches("\n", literal=True)
             separators = pl.col(name).str.count_matches(self.layout.separator, literal=True)
-            suspects = cells.filter(breaks > 0).filter(separators == breaks * per_row)
+            suspects = cells.filter(breaks > 0).filter(separators >= breaks * per_row)
             for row, first_cell, cell in suspects.select(ROW, pl.col("0").alias("first"), name).iter_rows():
                 if self._holds_rows(cell, first_cell.partition("\n")[0]):
                     self._refuse(row, _STRAY_QUOTE)

@@ -84,6 +84,9 @@ def records_of(dataset: Dataset, name: str, is_outcome: Callable[[str], bool]) -
         raise InputError(f"{name}: a patient's id is missing or repeated. Give each patient one row.")
     if patients["birth"].is_null().all():
         raise InputError(f"{name} has no patient with a date or year of birth.")
+    undated = patients.filter(pl.col("death").is_null())["cause"].drop_nulls().unique()
+    if any(map(codes.cause_rule([]), undated)):
+        raise InputError(f"{name}: a death by suicide has no date, so the outcome would be lost. Fill it in.")
     is_placeholder = (patients["death"] < patients["birth"]).fill_null(False)
     dataset.account.note(
         "patients taken to be alive, whose death is dated before their birth", int(is_placeholder.sum())

@@ -21,7 +21,7 @@ _COLUMNS = {
     "text": optional("text_value"),
     "end_day": optional("end", kind=Kind.DATE),
 }
-_TIME = {"time": required("time")}  # as text, which sorts like the time
+_TIME = {"time": required("time")}
 _FACTS = (codes.BIRTH, codes.DEATH, codes.SEX, codes.RACE)
 _SHORTEST_NOTE = 40  # characters; a shorter text value is a result, unless its code says that it is a note
 
@@ -69,6 +69,9 @@ _canonical = functools.lru_cache(500_000)(codes.canonical)
 def _classified(rows: pl.DataFrame) -> pl.DataFrame:
     raw = rows["code"].drop_nulls().unique()
     canonical = rows["code"].replace_strict(raw, list(map(_canonical, raw)), default="", return_dtype=pl.String)
+    if "time" in rows.columns:  # as text that sorts like the time, however the day was written
+        clock = pl.col("time").str.extract(r"(\d\d?:\d\d.*)").str.replace(r"^(\d):", "0$1:").fill_null("00:00")
+        rows = rows.with_columns(time=pl.format("{} {}", pl.col("event_day").cast(pl.Date), clock))
     return rows.with_columns(canonical=canonical, kind=canonical.str.split_exact("/", 0).struct[0].fill_null(""))
 
 
@@ -93,6 +96,8 @@ def _patients(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _events(rows: pl.DataFrame, discharges: pl.DataFrame, account: Account) -> pl.DataFrame:
     """A stay ends as its ``end`` says, or else with the first discharge after its own time of day."""
+    is_lost_note = _IS_NOTE & ~_IS_EVENT & (pl.col("event_day").is_null() | pl.col("patient_id").is_null())
+    account.leave_out("without a date or a patient id", len(rows.filter(is_lost_note)), unreadable=True)
     events = rows.filter(_IS_EVENT)
     is_static = pl.col("event_day").is_null() & (_KIND == codes.OTHER)
     account.leave_out("facts without a time", len(events.filter(is_static)))

@@ -12,7 +12,7 @@ from stressorkit.risk.readers.dataset import ALSO, Dataset, EventTable, Roster, 
 from stressorkit.risk.readers.notes import notes_in
 from stressorkit.risk.readers.omop_visits import visits_in
 from stressorkit.risk.readers.omop_vocabulary import PERSON, Vocabulary, concept_column
-from stressorkit.risk.readers.tables import Folder, batches_of, in_days, lab_code, result_columns
+from stressorkit.risk.readers.tables import Folder, batches_of, birth_day, in_days, lab_code, result_columns
 
 # Each table with the prefix of its columns, its date and its kind.
 _CODED = {
@@ -53,7 +53,7 @@ def read_omop(folder: Folder, keys: Mapping[str, Column], is_outcome: Callable[[
     people = people.with_columns(race_name=vocabulary.names(people["race_id"])).select(
         "patient_id",
         *keys,
-        birth_day=pl.date("year", pl.col("month").fill_null(7), pl.col("day").fill_null(1)).cast(pl.Int32),
+        birth_day=birth_day("year", "month", "day"),
         sex=pl.coalesce(pl.col("sex").replace("0", None), "sex_source"),
         race=pl.coalesce("race_name", "race", pl.col("race_id").replace("0", None)),
     )

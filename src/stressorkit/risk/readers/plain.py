@@ -9,7 +9,7 @@ from stressorkit.formats.table.columns import PATIENT, PATIENT_OR_ID, Column, Ki
 from stressorkit.formats.table.sheet import ROW
 from stressorkit.risk.readers.dataset import Dataset, EventTable
 from stressorkit.risk.readers.notes import notes_in
-from stressorkit.risk.readers.tables import Folder, batches_of, in_days, lab_code, result_columns
+from stressorkit.risk.readers.tables import Folder, batches_of, birth_day, in_days, lab_code, result_columns
 
 _PATIENTS = {
     "patient_id": PATIENT_OR_ID,
@@ -33,7 +33,7 @@ def read_plain(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
     if not folder.files("events"):
         raise InputError(f"{folder.path} has a table of patients, but none named events.")
     people = folder.table("patients", {**_PATIENTS, **keys})
-    born = pl.coalesce("birth_day", pl.date(pl.col("year"), 7, 1).cast(pl.Int32))
+    born = pl.coalesce("birth_day", birth_day("year"))
     patients = in_days(people.read()).with_columns(birth_day=born).drop(ROW, "year")
     table = folder.table("events", _EVENTS)
     events = EventTable(table.account, map(_events, batches_of(table)))

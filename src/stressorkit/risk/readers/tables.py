@@ -43,6 +43,18 @@ def in_days(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.cast({pl.Date: pl.Int32})
 
 
+def birth_day(year: str, month: str | None = None, day: str | None = None) -> pl.Expr:
+    """From the columns of its parts. Where the month or day is unknown or impossible, it is the middle of the year."""
+
+    def of(*parts: pl.Expr) -> pl.Expr:
+        written = pl.format("{}-{}-{}", *(part.cast(pl.Int64, strict=False) for part in parts))
+        return pl.when(parts[0].is_between(1, 9999)).then(written).str.to_date("%Y-%m-%d", strict=False)
+
+    midyear = of(pl.col(year), pl.lit(7), pl.lit(1))
+    exact = of(pl.col(year), pl.col(month), pl.col(day).replace(0, None).fill_null(1)) if month and day else midyear
+    return pl.coalesce(exact, midyear).cast(pl.Int32)
+
+
 def batches_of(table: Table) -> Iterator[pl.DataFrame]:
     """Its rows, with dates as days, in batches large enough to be worth a query."""
     held: list[pl.DataFrame] = []
