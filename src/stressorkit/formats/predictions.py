@@ -34,24 +34,23 @@ def read_predictions(
     return shared, [predicted[note.note_id].mentions for note in shared]
 
 
-def _predicted_notes(path: Run | Path, notes: list[LabelledNote], labels: LabelRegistry) -> list[LabelledNote]:
+def _predicted_notes(source: Run | Path, notes: list[LabelledNote], labels: LabelRegistry) -> list[LabelledNote]:
     is_wanted = pl.col("note_id").is_in([note.note_id for note in notes])
-    if isinstance(run := path, Run):
-        covered = set(run.notes().filter(is_wanted).collect()["note_id"])
+    if isinstance(source, Run):
+        covered = set(source.notes().filter(is_wanted).collect()["note_id"])
         covered_notes = [note for note in notes if note.note_id in covered]
-        return _with_mentions(covered_notes, run.mentions().filter(is_wanted).collect(), run.name, labels)
-    assert isinstance(path, Path)
-    if path.is_dir() or suffix_of(path) not in TABLE_SUFFIXES:
-        return read_corpus([path], labels)
+        return _with_mentions(covered_notes, source.mentions().filter(is_wanted).collect(), source.name, labels)
+    if source.is_dir() or suffix_of(source) not in TABLE_SUFFIXES:
+        return read_corpus([source], labels)
     names = (*_REQUIRED, *FIXED_LABELS, *labels.schema.extra_columns)
     try:
         columns = {name: Column((name,), name in _REQUIRED) for name in names}
-        table = read_table("predictions", path, columns | {"note_id": required("note_id", kind=Kind.ID)})
+        table = read_table("predictions", source, columns | {"note_id": required("note_id", kind=Kind.ID)})
     except MissingColumnError:
-        return read_corpus([path], labels)
+        return read_corpus([source], labels)
     if len(table) and table.filter(is_wanted).is_empty():
         return []
-    return _with_mentions(notes, table, path, labels)
+    return _with_mentions(notes, table, source, labels)
 
 
 def _with_mentions(

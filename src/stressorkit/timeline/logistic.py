@@ -76,5 +76,5 @@ def logit(probability: pl.Expr) -> pl.Expr:
 
 @functools.cache
 def bundled_weights() -> dict[str, Weights]:
-    """The weights for each way of reading notes: see ``reading_of``."""
+    """The weights for each way of reading notes: see ``weights_for``."""
     return json.loads(resources.files(__package__).joinpath(WEIGHTS_FILE).read_bytes())

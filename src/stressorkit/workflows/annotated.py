@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,7 @@ class Source:
     paths: Sequence[Path]
     options: Mapping[str, Any]
 
+    @cached_property
     def run(self) -> Run | None:
         if not any(map(is_run, self.paths)):
             return None
@@ -81,12 +83,11 @@ class Source:
 
     def inputs(self) -> list[Path]:
         """What no output may replace."""
-        run = self.run()
         named = [Path(self.options[name]) for name in (*_SIDE_FILES, "model") if self.options.get(name)]
-        return [*(run.paths() if run else self.paths), *named]
+        return [*(self.run.paths() if self.run else self.paths), *named]
 
     def annotated(self, progress: Progress, keep: Sequence[str] = ()) -> Annotated:
-        if run := self.run():
+        if run := self.run:
             if given := [name for name, value in self.options.items() if value and name not in _NOT_OF_ANNOTATION]:
                 option = given[0].replace("_", "-")
                 raise InputError(f"{run.name} is already annotated, so --{option} has no effect on it.")

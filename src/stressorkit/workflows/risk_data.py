@@ -14,6 +14,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats import codes
 from stressorkit.formats.mention_table import AnnotatedNotes
 from stressorkit.formats.runs import Run, note_rows
+from stressorkit.formats.table.lookup import Lookup
 from stressorkit.progress import Progress
 from stressorkit.risk.cohort import Cohort, build_cohort
 from stressorkit.risk.features.catalogue import ANSWERS, FROM_MENTIONS, FROM_TEXT
@@ -100,7 +101,7 @@ class Source:
         """The notes of the rows' patients."""
         read_notes = self._dataset.notes
         assert read_notes
-        wanted = set(self.records.column("patient_id", rows))  # Polars would hash them all again for each part
+        wanted = Lookup(self.records.column("patient_id", rows).unique().to_frame(), "patient_id")
         total = size = 0
         for part in read_notes(self._roster):
             total += len(part)
@@ -121,5 +122,5 @@ class Source:
             yield from (AnnotatedNotes(pending.popleft(), *found) for found in engine(parts()))
 
 
-def _of_patients(notes: pl.DataFrame, ids: set[str]) -> pl.DataFrame:
-    return notes.filter(pl.Series([one in ids for one in notes["patient_id"].to_list()], dtype=pl.Boolean))
+def _of_patients(notes: pl.DataFrame, patients: Lookup) -> pl.DataFrame:
+    return notes.filter(patients.rows(notes["patient_id"]).is_not_null())

@@ -13,6 +13,7 @@ from stressorkit.formats.ledger import unrecorded
 from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
 from stressorkit.formats.notes.reader import digests_of
 from stressorkit.formats.runs.folder import NOTES, ORIGINS, RunFolder, files_of_input
+from stressorkit.formats.table.lookup import Lookup
 
 
 def deliveries_of(record: dict[str, Any]) -> dict[int, list[dict[str, Any]]]:
@@ -35,12 +36,12 @@ def note_parts(folder: RunFolder) -> Iterator[pl.DataFrame]:
         digests = folder.scan(ORIGINS).filter("is_current").select("note_id", "digest")
         notes = notes.drop("digest").join(digests, on="note_id")
     known = notes.collect()
-    row_of_id = pl.Enum(known["note_id"])  # a join would hash all of the run's ids again for each batch
+    lookup = Lookup(known, "note_id")
     is_found = pl.repeat(False, len(known), eager=True)
     for batch in _batches(folder):
         # Before runs kept a digest of each note, its length has to do.
         digest = digests_of(batch) if has_origins else batch["text"].str.len_chars().alias("digest")
-        rows = batch["note_id"].cast(row_of_id, strict=False).to_physical().cast(pl.UInt32)
+        rows = lookup.rows(batch["note_id"])
         is_wanted = ((known["digest"].gather(rows) == digest) & ~is_found.gather(rows)).fill_null(False)
         rows = rows.filter(is_wanted)
         is_found.scatter(rows, True)

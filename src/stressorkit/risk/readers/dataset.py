@@ -13,7 +13,7 @@ from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats import codes
 from stressorkit.formats.ledger import Account
-from stressorkit.risk.readers.tables import Lookup
+from stressorkit.formats.table.lookup import Lookup
 from stressorkit.risk.records import Events, Records, moments, to_day
 
 ALSO = "also"  # the column with a list of further codes that a row stands for

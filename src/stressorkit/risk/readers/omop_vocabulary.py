@@ -3,7 +3,8 @@
 import polars as pl
 
 from stressorkit.formats.table.columns import Column, Kind, optional, required
-from stressorkit.risk.readers.tables import Folder, Lookup
+from stressorkit.formats.table.lookup import Lookup
+from stressorkit.risk.readers.tables import Folder
 
 PERSON = {"patient_id": required("person_id", kind=Kind.ID)}
 

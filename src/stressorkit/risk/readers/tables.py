@@ -67,21 +67,6 @@ def batches_of(table: Table) -> Iterator[pl.DataFrame]:
         yield pl.concat(held, rechunk=True)
 
 
-class Lookup:
-    """Finds rows by a column of distinct keys. A join would hash all of them again for each batch."""
-
-    def __init__(self, table: pl.DataFrame, key: str) -> None:
-        self._table = table
-        self._keys = pl.Enum(table[key])
-
-    def rows(self, keys: pl.Series) -> pl.Series:
-        """Null for a key that is not there."""
-        return keys.cast(self._keys, strict=False).to_physical().cast(pl.UInt32)
-
-    def values(self, column: str, keys: pl.Series) -> pl.Series:
-        return self._table[column].gather(self.rows(keys))
-
-
 def result_columns(value: tuple[str, ...], low: str, high: str) -> dict[str, Column]:
     """Those of a laboratory result, which ``lab_code`` takes."""
     names = {"value": value, "low": (low,), "high": (high,)}
