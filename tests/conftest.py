@@ -3,16 +3,19 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import stressorkit
 from stressorkit.cli.main import main
 from stressorkit.resources import CORPORA
 from stressorkit.training import sources
+from tests.browsers import Chromium, Firefox
 
 settings.register_profile("quick", deadline=None, max_examples=60, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -125,6 +128,23 @@ def spawn():
     for process in started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture(params=[Chromium, Firefox], ids=["chromium", "firefox"])
+def launch(request, needs, tmp_path):
+    """Open a page in a fresh profile. No script may have failed by the end."""
+    kind = request.param
+    program = needs(*kind.PROGRAMS)
+    started = []
+    with sync_playwright() as playwright, ExitStack() as browsers:
+
+        def launch(page, **options):
+            started.append(kind(program, tmp_path / f"browser-{len(started)}", **options).start(playwright))
+            browsers.callback(started[-1].close)
+            return started[-1].open(page)
+
+        yield launch
+        assert [error for browser in started for error in browser.errors()] == []
 
 
 @pytest.fixture(scope="session")

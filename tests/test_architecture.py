@@ -10,7 +10,7 @@ import stressorkit
 PACKAGE = Path(stressorkit.__file__).parent
 # As in docs/architecture.md.
 LAYERS = [
-    "version errors mention settings progress resources schema compiled keys",
+    "version errors sampling mention settings progress resources schema compiled keys",
     "formats", "text", "components", "model annotator", "engines", "timeline", "stats", "training", "risk", "reports",
     "workflows", "cli __init__ __main__",
 ]  # fmt: skip

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from stressorkit.mention import Mention, Screen
     from stressorkit.risk.study import study_text
     from stressorkit.settings import Settings
+    from stressorkit.workflows.adjudicate import adjudicate
     from stressorkit.workflows.annotate import annotate
     from stressorkit.workflows.associate import associate
     from stressorkit.workflows.embed import embed
@@ -36,6 +37,7 @@ __all__ = [
     "Settings",
     "__version__",
     "ablate",
+    "adjudicate",
     "annotate",
     "annotate_spark",
     "associate",

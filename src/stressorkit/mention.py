@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
+from stressorkit.sampling import Stratum
+
 # Every schema has these categories.
 STRESSOR = "stressor"
 SUICIDE = "suicide"
@@ -106,7 +108,7 @@ def mention_id(category: str, start: int) -> str:
 class LabelledNote:
     """A note with all of its mentions of the ``categories``.
 
-    ``weight`` is how many notes of the source it stands for in a sample.
+    ``weight`` is how many notes of the source it stands for in a sample, and ``stratum`` where a review drew it.
     """
 
     note_id: str
@@ -116,3 +118,4 @@ class LabelledNote:
     weight: float = 1.0
     categories: tuple[str, ...] = (STRESSOR, SUICIDE)
     date: datetime.date | None = None
+    stratum: Stratum | None = None

@@ -1,7 +1,7 @@
 """A trained model: its labels, its rules, and its components in the order in which they run."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ from stressorkit.formats.model_folder import check_model_folder, open_model, wri
 from stressorkit.formats.rules import RuleFile, parse_rules
 from stressorkit.keys import string_keys
 from stressorkit.mention import LabelledNote
+from stressorkit.resources import BUNDLED_MODEL
 from stressorkit.schema import Schema
 from stressorkit.settings import Settings
 from stressorkit.text.language import Language
@@ -96,7 +97,11 @@ class Model:
 
     def was_trained_on(self, notes: Sequence[LabelledNote]) -> Array:
         """Per note, whether it was among the training notes."""
-        return np.isin(note_keys(notes), self.trained_on)
+        return np.isin(note_keys((note.note_id, note.text) for note in notes), self.trained_on)
+
+    def own_note_keys(self) -> Array:
+        """The keys of those training notes that a site added to the bundled ones."""
+        return np.setdiff1d(self.trained_on, unpack((BUNDLED_MODEL / "trained_on.npz").read_bytes())["keys"])
 
     @staticmethod
     def check_folder(folder: Path) -> None:
@@ -141,8 +146,6 @@ def _rule_files(files: Mapping[str, bytes]) -> list[RuleFile]:
     return [RuleFile(file["name"], "\n".join(file["text"]), file["local"]) for file in json.loads(files["rules.json"])]
 
 
-def note_keys(notes: Sequence[LabelledNote]) -> Array:
+def note_keys(ids_and_texts: Iterable[tuple[str, str]]) -> Array:
     """A long note is known by its text alone. A short one needs its id too, since many patients have the same."""
-    return string_keys(
-        note.text if len(note.text) >= _DISTINCTIVE else f"{note.note_id}\n{note.text}" for note in notes
-    )
+    return string_keys(text if len(text) >= _DISTINCTIVE else f"{note_id}\n{text}" for note_id, text in ids_and_texts)

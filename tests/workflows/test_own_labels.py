@@ -6,7 +6,6 @@ import re
 
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import stressorkit
 from stressorkit import InputError
@@ -131,27 +130,21 @@ def test_the_exported_corpora_read_back(folder, tmp_path, to, name):
     assert [result.score("accuracy", "pastime", name) for name in ("rhythm", "eases")] == [1, 1]
 
 
-def test_the_review_page_edits_them(folder, tmp_path, needs):
+def test_the_review_page_edits_them(folder, tmp_path, launch):
     stressorkit.review(folder / "run", tmp_path / "page.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=needs("chromium", "chromium-browser")).new_page()
-        page.on("pageerror", lambda error: pytest.fail(str(error)))
-        page.goto((tmp_path / "page.html").as_uri())
-        assert "Sport" in page.text_content("#overview")
-        page.keyboard.press("Enter")
-        page.click("#notes li:text-matches('\\\\. 1$')")
-        page.select_option("#detail-rhythm", "daily")
-        page.select_option("#detail-eases", label="lost his job")
-        page.fill("#find", "refill")
-        page.keyboard.press("Enter")
-        page.click("#add-others >> text=pastime")
-        page.click("#done")
-        with page.expect_download() as download:
-            page.click("#save")
-        download.value.save_as(tmp_path / "saved.jsonl")
+    browser = launch(tmp_path / "page.html")
+    assert "Sport" in browser.text("#overview")
+    browser.press("Enter")
+    browser.click("#items li", next(row for row in browser.texts("#items li") if row.endswith(". 1")))
+    browser.pick("#detail-rhythm", "daily")
+    browser.pick("#detail-eases", "lost his job")
+    browser.press("/", *"refill", "Enter")
+    browser.click("#types button", "Sport")
+    browser.click("#done")
+    saved = browser.download(lambda: browser.click("#save"))
 
     labels = LabelRegistry()  # the saved file needs no model to be understood
-    (note,) = read_corpus([tmp_path / "saved.jsonl"], labels)
+    (note,) = read_corpus([saved], labels)
     refill, rowing, job = note.mentions
     assert (refill.category, refill.rhythm, rowing.rhythm, rowing.eases) == ("pastime", None, "daily", job.mention_id)
     assert labels.schema.links["eases"].target == "stressor"

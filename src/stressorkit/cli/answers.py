@@ -9,9 +9,10 @@ from rich.console import Console
 from stressorkit.cli.console import print_rows, print_table, stderr, stdout, tell
 from stressorkit.reports.numbers import count, counted, interval
 from stressorkit.reports.phenotypes import ANSWER_HEADINGS, CODE_HEADINGS, answer_counts, code_counts
-from stressorkit.stats.answer_scores import CELLS
+from stressorkit.stats.answer_scores import ALL, CELLS
+from stressorkit.timeline.questions import NOTE, PATIENT
 from stressorkit.workflows.evaluate_answers import AnswerEvaluation
-from stressorkit.workflows.phenotype import MONTH, NOTE, PATIENT, Phenotypes
+from stressorkit.workflows.phenotype import MONTH, Phenotypes
 
 _ROWS_SHOWN = 12
 _COLUMNS_SHOWN = {
@@ -59,10 +60,19 @@ def print_answer_scores(console: Console, result: AnswerEvaluation) -> None:
         if rows := stratum.filter(pl.col("true_positive").is_null()).to_dicts():
             figures = ([row["answer"], *_figures(row, "accuracy"), count(row["n"])] for row in rows)
             print_table(console, f"Other answers: {whose}", ("Answer", "Agreement", "Judged"), figures)
+    if result.is_agreement:
+        print_agreement(console, result)
     if len(result.errors):
         console.print(f"\n{counted(len(result.errors), 'disagreement')}; --errors FILE lists them.", style="bold")
     for remark in result.remarks:
         tell(remark)
+
+
+def print_agreement(console: Console, result: AnswerEvaluation) -> None:
+    scores = result.scores.filter(stratum=ALL) if "stratum" in result.scores.columns else result.scores
+    rows = ([row["answer"], *_figures(row, "kappa", "accuracy"), count(row["n"])] for row in scores.to_dicts())
+    title = f"Agreement on {counted(result.count, result.unit)}, with 95% intervals"
+    print_table(console, title, ("Answer", "Kappa", "Same answer", "Judged by both"), rows)
 
 
 def _figures(row: dict[str, float | None], *metrics: str) -> list[str]:

@@ -20,6 +20,7 @@ for _command in (
     notes.annotate,
     analysis.phenotype,
     validation.review,
+    validation.adjudicate,
     validation.evaluate,
     validation.train,
     validation.embed,

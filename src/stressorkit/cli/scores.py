@@ -5,7 +5,7 @@ from rich.console import Console
 
 from stressorkit.cli.console import inert, print_table, stdout
 from stressorkit.mention import ASSERTIONS
-from stressorkit.reports.numbers import MISSING, count, decimal, interval
+from stressorkit.reports.numbers import MISSING, count, counted, decimal, interval
 from stressorkit.stats.span_scores import Evaluation
 
 _ERRORS_SHOWN = 15
@@ -15,14 +15,12 @@ _OF_NOTES = {"ppv": "PPV", "sensitivity": "Sensitivity", "specificity": "Specifi
 
 def print_evaluation(console: Console, result: Evaluation) -> None:
     overall, by_type = (result.scores.filter(pl.col("type").is_null() == wanted) for wanted in (True, False))
-    title = f"Mentions in {result.note_count:,} notes, weighted for sampling, with 95% intervals"
+    weighting = "between two reviewers, unweighted" if result.is_agreement else "weighted for sampling"
+    title = f"Mentions in {result.note_count:,} notes, {weighting}, with 95% intervals"
     _print_scores(console, title, overall.filter(level="mention"), "match", _OF_MENTIONS, "recall")
-    _print_scores(
-        console, "Notes with a positive mention", overall.filter(level="note"), "match", _OF_NOTES, "sensitivity"
-    )
-    _print_scores(
-        console, "Positive mentions by type", by_type.filter(match="positive"), "type", _OF_MENTIONS, "recall"
-    )
+    _print_scores(console, "Notes with a positive mention", _of_notes(result), "match", _OF_NOTES, "sensitivity")
+    positive = by_type.filter(level="mention", match="positive")
+    _print_scores(console, "Positive mentions by type", positive, "type", _OF_MENTIONS, "recall")
     _print_scores(
         console,
         "Labels of found mentions",
@@ -43,16 +41,30 @@ def print_evaluation(console: Console, result: Evaluation) -> None:
         console.print(inert(f"{error['note_id']}, {error['error']} ({labels}): {error['context']}"), soft_wrap=True)
 
 
+def print_agreement(console: Console, result: Evaluation) -> None:
+    """Only the figures that do not depend on which reviewer is taken for right."""
+    overall = result.scores.filter(pl.col("type").is_null())
+    title = f"Agreement on whether a note has a positive mention, in {counted(result.note_count, 'note')}"
+    _print_scores(console, title, _of_notes(result), "match", {"kappa": "Kappa (95% CI)"})
+    _print_scores(console, "Agreement on mentions", overall.filter(level="mention"), "match", {"f1": "F1 (95% CI)"})
+    labels = overall.filter(level="label")
+    _print_scores(console, "Labels of the mentions that both marked", labels, "match", {"accuracy": "Agreement"})
+
+
+def _of_notes(result: Evaluation) -> pl.DataFrame:
+    return result.scores.filter(level="note").with_columns(match=pl.coalesce("type", "match"))
+
+
 def _print_scores(
-    console: Console, title: str, scores: pl.DataFrame, key: str, metrics: dict[str, str], sized_by: str
+    console: Console, title: str, scores: pl.DataFrame, key: str, metrics: dict[str, str], sized_by: str | None = None
 ) -> None:
     rows = []
     for (category, name), group in scores.partition_by("category", key, as_dict=True).items():
         by_metric = {row["metric"]: row for row in group.iter_rows(named=True)}
         figures = (interval(*(by_metric[metric][end] for end in ("value", "ci_low", "ci_high"))) for metric in metrics)
-        rows.append([f"{category} {name}", *figures, count(by_metric[sized_by]["n"])])
+        rows.append([f"{category} {name}", *figures, *([count(by_metric[sized_by]["n"])] if sized_by else [])])
     if rows:
-        print_table(console, title, ("", *metrics.values(), "True"), rows)
+        print_table(console, title, ("", *metrics.values(), *(["True"] if sized_by else [])), rows)
 
 
 def print_ablation(console: Console, table: pl.DataFrame) -> None:

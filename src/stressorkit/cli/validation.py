@@ -9,23 +9,55 @@ from stressorkit.cli.options import argument, flag, given, option
 from stressorkit.errors import InputError
 
 _CORPUS = "Labelled notes: JSON Lines, inline, brat, CoNLL or Label Studio."
+_HOLDS_TEXT = "It holds the notes' text, so keep it as you keep them."
 
 
 def review(
     run: shared.RunFolder,
     output: Annotated[Path, shared.output("PAGE.html", "The page to write. It holds the sampled notes' text.")],
-    sample: Annotated[int, option("How many notes to draw.", "N")] = 100,
+    unit: Annotated[str, option("Correct the mentions of notes, or answer for patients.", "note|patient")] = "note",
+    sample: Annotated[int, option("How many notes or patients to draw.", "N")] = 100,
+    type: Annotated[
+        list[str] | None, option("Draw half of the sample from those flagged for this, such as attempt.", "NAME...")
+    ] = None,
+    blind: Annotated[bool, flag("--blind", "Hide the model's answers and labels from the reviewer.")] = False,
+    patients: Annotated[Path | None, option("A table with birth_date, as given to 'phenotype'.", "FILE")] = None,
+    model: Annotated[Path | None, option("Draw no note that this model was trained on.", "DIR")] = None,
     seed: shared.Seed = 0,
 ) -> None:
-    """Make an offline page for checking and correcting a sample of a run."""
-    from stressorkit.cli.console import tell
+    """Make an offline page on which a clinician checks a sample of a run's notes or patients."""
+    options = given(**locals())
+    from stressorkit.cli.console import progress_bar, tell
+    from stressorkit.reports.numbers import counted
 
-    drawn = stressorkit.review(run, output, sample=sample, seed=seed)
-    tell(f"Wrote {output} with {drawn} notes; open it in a browser. It holds their text, so keep it as you keep them.")
+    with progress_bar() as progress:
+        progress("Drawing the sample")
+        drawn = stressorkit.review(**options)
+    tell(f"Wrote {output} with {counted(drawn, unit)}; open it in a browser. {_HOLDS_TEXT}")
+
+
+def adjudicate(
+    first: Annotated[Path, argument("FIRST", "One reviewer's saved file.")],
+    second: Annotated[Path, argument("SECOND", "The other's.")],
+    output: Annotated[Path, shared.output("PAGE.html", "The page to write. It holds the notes' text.")],
+    run: Annotated[list[Path] | None, option("For patients: the reviewed run, which has their charts.", "RUN")] = None,
+) -> None:
+    """Show how far two reviewers agree, and make a page on which their differences are settled."""
+    from stressorkit.cli import answers, console, scores
+    from stressorkit.reports.numbers import counted
+    from stressorkit.workflows.evaluate_answers import AnswerEvaluation
+
+    result = stressorkit.adjudicate(first, second, output, run=run)
+    shown_on = console.result_console(result.agreement.scores, is_written=False)
+    if isinstance(result.agreement, AnswerEvaluation):
+        answers.print_agreement(shown_on, result.agreement)
+    else:
+        scores.print_agreement(shown_on, result.agreement)
+    console.tell(f"Wrote {output} with {counted(result.disputed, result.unit)} to settle. {_HOLDS_TEXT}")
 
 
 def evaluate(
-    corpus: Annotated[list[Path], argument("CORPUS|ANSWERS", f"{_CORPUS} Or a reviewer's table of answers.")],
+    corpus: Annotated[list[Path], argument("CORPUS|ANSWERS", f"{_CORPUS} Or a reviewer's answers.")],
     model: shared.ModelFolder = None,
     predictions: Annotated[
         list[Path] | None,
@@ -75,8 +107,9 @@ def evaluate(
         scored = ", ".join(map(str, predictions or ())) or (
             f"the {tier} of {model or 'the bundled model'}; to score a run itself, use --predictions"
         )
-        console.tell(f"Scored {scored}.")
-        console.tell("These figures are of mentions and notes. For those of patients, evaluate a table of answers.")
+        for remark in (f"Scored {scored}.", *result.remarks):
+            console.tell(remark)
+        console.tell("These figures are of mentions and notes. For those of patients, review with --unit patient.")
 
 
 def train(

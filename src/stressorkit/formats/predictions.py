@@ -13,15 +13,15 @@ from stressorkit.formats.labels import LabelRegistry
 from stressorkit.formats.runs import Run
 from stressorkit.formats.table.columns import Column, Kind, MissingColumnError, required
 from stressorkit.formats.table.reader import TABLE_SUFFIXES, read_table
-from stressorkit.mention import LabelledNote, Mention
+from stressorkit.mention import LabelledNote
 
 _REQUIRED = ("note_id", "start", "end")
 
 
 def read_predictions(
     predictions: Run | Path, notes: list[LabelledNote], labels: LabelRegistry
-) -> tuple[list[LabelledNote], list[list[Mention]]]:
-    """The notes that the predictions cover, and the predictions for each."""
+) -> tuple[list[LabelledNote], list[LabelledNote]]:
+    """The notes that the predictions cover, and the same notes with the predicted mentions."""
     if repeated := [note_id for note_id, count in Counter(note.note_id for note in notes).items() if count > 1]:
         raise InputError(f"The corpus repeats the note id '{repeated[0]}', so predictions cannot be matched to it.")
     path = predictions.name if isinstance(predictions, Run) else predictions
@@ -31,7 +31,7 @@ def read_predictions(
         raise InputError(f"{path} has no note id in common with the corpus.")
     if changed := [note for note in shared if predicted[note.note_id].text != note.text]:
         raise InputError(f"The note '{changed[0].note_id}' has another text in {path}, so offsets cannot be compared.")
-    return shared, [predicted[note.note_id].mentions for note in shared]
+    return shared, [predicted[note.note_id] for note in shared]
 
 
 def _predicted_notes(source: Run | Path, notes: list[LabelledNote], labels: LabelRegistry) -> list[LabelledNote]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stressorkit.stats.intervals import WeightedSample
+from stressorkit.stats.kappa import kappa
+from stressorkit.timeline.questions import Form
 
 ALL = "(all)"
 CELLS = ("true_positive", "false_positive", "false_negative", "true_negative")
@@ -20,20 +21,12 @@ _RATIOS = {
     "npv": ("true_negative", "not flagged"),
     "accuracy": ("agreeing", "judged"),
 }
-METRICS = (*_RATIOS, "f1")
+METRICS = (*_RATIOS, "f1", "kappa")
 _COLUMNS = {
     **dict.fromkeys(("stratum", "answer"), pl.String),
     **dict.fromkeys(("n", *CELLS), pl.Int64),
     **{metric + end: pl.Float64 for metric in METRICS for end in ("", "_ci_low", "_ci_high")},
 }
-
-
-class Form(Enum):
-    """What kind of answer a column holds."""
-
-    FLAG = auto()  # true or false
-    VALUE = auto()  # text that is right or wrong
-    LIST = auto()  # each member is found or missed
 
 
 @dataclass(frozen=True)
@@ -117,5 +110,9 @@ def _scores(counts: pl.DataFrame, weights: pl.Series, owners: Sequence[str] | pl
     }
     if "sensitivity" in ratios and (counts["true"] + counts["flagged"]).sum():
         ratios["f1"] = ratios["ppv"].harmonic_mean(ratios["sensitivity"])
-    for metric, ratio in ratios.items():
-        yield from zip((metric, f"{metric}_ci_low", f"{metric}_ci_high"), ratio.estimate(), strict=True)
+    estimates = {metric: ratio.estimate() for metric, ratio in ratios.items()}
+    if "true_negative" in counts.columns:
+        totals = (sample.totals[:, counts.columns.index(name)] for name in ("judged", "agreeing", "true", "flagged"))
+        estimates["kappa"] = kappa(*totals)
+    for metric, estimate in estimates.items():
+        yield from zip((metric, f"{metric}_ci_low", f"{metric}_ci_high"), estimate, strict=True)

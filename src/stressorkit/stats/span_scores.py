@@ -3,7 +3,7 @@
 import bisect
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ import polars as pl
 
 from stressorkit.mention import MENTION_ID, POSITIVE, LabelledNote, Mention
 from stressorkit.schema import Schema, bundled_schema
-from stressorkit.stats.intervals import WeightedSample, percentile_interval
+from stressorkit.stats.intervals import WeightedSample
+from stressorkit.stats.kappa import kappa
 
 Group = tuple[str, str, str | None, str]  # level, category, type, match
 _LABELS = ("type", "assertion", "temporality")
@@ -41,6 +42,8 @@ class Evaluation:
     confusion: pl.DataFrame  # of assertions, over the mentions that both sides hold
     errors: pl.DataFrame
     note_count: int
+    remarks: list[str] = field(default_factory=list)  # on notes that were left out, and figures that cannot be given
+    is_agreement: bool = False  # between two reviewers, and so not weighted
 
     def score(self, metric: str, category: str = "stressor", match: str = "inexact", type: str | None = None) -> float:
         """One figure, such as ``score("f1", "stressor", "exact")``; NaN where nothing defines it."""
@@ -60,18 +63,24 @@ class _Judgement(NamedTuple):
 def evaluate_mentions(
     notes: Sequence[LabelledNote], found: Sequence[Sequence[Mention]], schema: Schema | None = None, seed: int = 0
 ) -> Evaluation:
-    """Score each note in the categories that it is labelled for. Labels that it leaves out are not judged."""
-    links = (schema or bundled_schema()).links
+    """Score each note in the categories that it is labelled for. Labels that it leaves out are not judged.
+
+    Whole notes are scored per category, and per type by which their sample was drawn.
+    """
+    schema = schema or bundled_schema()
     tallies: list[Counter[tuple[Group, str]]] = []
     confusion: Counter[tuple[str, str, str | None]] = Counter()
     errors: list[tuple[Any, ...]] = []
+    sampled_by = {name for note in notes if note.stratum for name in note.stratum.by}
     for note, mentions in zip(notes, found, strict=True):
         tallies.append(Counter())
-        judge = _Judge(note.mentions, mentions, links)
+        judge = _Judge(note.mentions, mentions, schema.links)
         for category in sorted(note.categories):
             true = [mention for mention in note.mentions if mention.category == category]
             ours = [mention for mention in mentions if mention.category == category]
             _tally(tallies[-1], category, true, ours, judge)
+            for kind in [None, *(name for name in sampled_by if name in schema.types_of(category))]:
+                _tally_note(tallies[-1], (category, kind), true, ours)
             confusion.update((category, t.assertion, f.assertion) for t, f in _pairs(true, ours) if f and t.assertion)
             errors += _errors(note, true, ours, judge)
     cells = [(*cell, count) for cell, count in confusion.items()]
@@ -137,18 +146,15 @@ def _tally(
     def add(group: Group, values: dict[str, int]) -> None:
         counts.update({(group, name): value for name, value in values.items()})
 
-    def add_overlaps(kind: str | None, match: str, keep: Callable[[Mention], bool]) -> tuple[bool, bool]:
+    def add_overlaps(kind: str | None, match: str, keep: Callable[[Mention], bool]) -> None:
         theirs, ours = list(filter(keep, true)), list(filter(keep, found))
         right, met = (sum(other is not None for _, other in _pairs(a, b)) for a, b in ((ours, theirs), (theirs, ours)))
         add(("mention", category, kind, match), {"right": right, "found": len(ours), "met": met, "true": len(theirs)})
-        return bool(theirs), bool(ours)
 
     same = len({(m.start, m.end) for m in true} & {(m.start, m.end) for m in found})
     add(("mention", category, None, "exact"), {"right": same, "found": len(found), "met": same, "true": len(true)})
     add_overlaps(None, "inexact", lambda mention: True)
-    has, flagged = add_overlaps(None, "positive", _is_positive)
-    cells = {"both": has and flagged, "neither": not (has or flagged), "true": has, "found": flagged}
-    add(("note", category, None, "positive"), {**cells, "not true": not has, "not found": not flagged})
+    add_overlaps(None, "positive", _is_positive)
     if all(mention.type for mention in true):
         for kind in {mention.type for mention in (*true, *found) if mention.type}:
             add_overlaps(kind, "inexact", lambda mention, kind=kind: mention.type == kind)  # type: ignore[misc]
@@ -156,6 +162,17 @@ def _tally(
     for theirs, ours in _pairs(true, found):
         for label in judge(theirs, ours) if ours else ():
             add(("label", category, None, label.name), {"right": label.is_right, "judged": 1})
+
+
+def _tally_note(
+    counts: Counter[tuple[Group, str]], of: tuple[str, str | None], true: list[Mention], found: list[Mention]
+) -> None:
+    """Whether the note has a positive mention of a category, or of one of its types."""
+    category, kind = of
+    has, flagged = (any(_is_positive(one) and kind in (None, one.type) for one in side) for side in (true, found))
+    cells = {"both": has and flagged, "neither": not (has or flagged), "true": has, "found": flagged}
+    cells |= {"not true": not has, "not found": not flagged}
+    counts.update({(("note", category, kind, "positive"), name): value for name, value in cells.items()})
 
 
 def _scores(notes: Sequence[LabelledNote], tallies: list[Counter[tuple[Group, str]]], seed: int) -> Iterator[Any]:
@@ -176,16 +193,10 @@ def _scores(notes: Sequence[LabelledNote], tallies: list[Counter[tuple[Group, st
             f1 = ratios["precision"].harmonic_mean(ratios["recall"]).estimate() if true + found else [np.nan] * 3
             yield *group, "f1", *f1, true
         if group[0] == "note":
-            yield *group, "kappa", *_kappa({name: sample.totals[:, at] for name, at in column.items()}), len(notes)
-
-
-def _kappa(total: dict[str, Any]) -> tuple[float, float, float]:
-    """Without any disagreement, resampling says nothing of its interval."""
-    size = total["true"] + total["not true"]
-    by_chance = (total["true"] * total["found"] + total["not true"] * total["not found"]) / size**2
-    with np.errstate(invalid="ignore", divide="ignore"):
-        kappa = ((total["both"] + total["neither"]) / size - by_chance) / (1 - by_chance)
-    return kappa[0], *percentile_interval(kappa[1:] if kappa[0] < 1 - 1e-9 else kappa[:0])
+            total = {name: sample.totals[:, at] for name, at in column.items()}
+            size = total["true"] + total["not true"]
+            agreeing = total["both"] + total["neither"]
+            yield *group, "kappa", *kappa(size, agreeing, total["true"], total["found"]), len(notes)
 
 
 def _errors(note: LabelledNote, true: list[Mention], found: list[Mention], judge: _Judge) -> Iterator[tuple[Any, ...]]:

@@ -62,12 +62,18 @@ def readable(name: str) -> str:
     return _TOPICS[name][0] if name in _TOPICS else name.replace("_", " ")
 
 
+def meaning(topic: Topic) -> str:
+    """What a topic covers."""
+    own = f"the type '{topic.type}' of the category '{topic.category}'"
+    return _TOPICS[topic.name][1] if topic.name in _TOPICS else own
+
+
 def data_dictionary(columns: Sequence[str], topics: Sequence[Topic], unit: str) -> pl.DataFrame:
     """A row for each of a table's columns."""
     described: dict[str, tuple[str, str]] = {}
     for topic in topics:
         name = topic.name
-        what = _TOPICS[name][1] if name in _TOPICS else f"the type '{topic.type}' of the category '{topic.category}'"
+        what = meaning(topic)
         told = "the chart credibly affirms, at any time of life," if unit == "patient" else "the note affirms"
         if unit == "note" and name == "ideation":
             told += ", in the present episode,"

@@ -40,7 +40,7 @@ def fit_first_tier(
         labeller=fit_labeller(examples),
         details=fit_details(examples, knowledge.schema),
         linker=fit_linker(examples, knowledge.schema),
-        trained_on=np.unique(note_keys(notes)),
+        trained_on=np.unique(note_keys((note.note_id, note.text) for note in notes)),
     )
 
 

@@ -199,6 +199,8 @@ class _Job:
         """As it reads back from JSON."""
         record = {"format_version": FORMAT_VERSION, "package_version": __version__}
         made = {"model_digest": self.result.model_digest, "options": options, "schema": self.annotator.schema.to_dict()}
+        if len(trained_on := self.annotator.model.own_note_keys()):
+            made["trained_on"] = trained_on.astype("<u8").tobytes().hex()
         return json.loads(json.dumps(record | made))
 
     def _start(self, inputs: Inputs) -> tuple[NoteReader, Survey, Engine]:

@@ -1,6 +1,5 @@
 """``stressorkit evaluate``."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -14,20 +13,20 @@ from stressorkit.formats.corpora.reader import read_corpus
 from stressorkit.formats.files import PathLike, as_paths, optional_path
 from stressorkit.formats.labels import LabelRegistry
 from stressorkit.formats.outputs import check_output
-from stressorkit.formats.predictions import read_predictions
+from stressorkit.formats.reviewed_notes import read_reviewed
 from stressorkit.formats.runs import Run, is_run
 from stressorkit.formats.tables import check_suffix, write_table
 from stressorkit.mention import STRESSOR, LabelledNote
 from stressorkit.model import Model
 from stressorkit.progress import Progress, quiet
 from stressorkit.resources import BUNDLED_MODEL
-from stressorkit.schema import Schema
 from stressorkit.settings import POST_PROCESSING, STAGES, Settings
-from stressorkit.stats.span_scores import Evaluation, evaluate_mentions
+from stressorkit.stats.span_scores import Evaluation
 from stressorkit.training import sources
 from stressorkit.training.first_tier import fit_first_tier
 from stressorkit.training.second_tier import with_second_tier
 from stressorkit.workflows.evaluate_answers import AnswerEvaluation, evaluate_answers
+from stressorkit.workflows.evaluate_notes import evaluate_model, evaluate_predictions
 
 
 def evaluate(
@@ -45,7 +44,7 @@ def evaluate(
 ) -> Evaluation | AnswerEvaluation:
     """Score a model, a table or run of mentions, or a second reviewer's corpus, against labelled notes.
 
-    Where ``corpus`` is a chart reviewer's table of answers, score the answers of the run ``predictions`` against it.
+    Where ``corpus`` holds a chart reviewer's answers, score the answers of the run ``predictions`` against it.
     The scores are written to ``output``, and the list of errors to ``errors``.
     """
     if predictions and (model or fast or terms or ignore):
@@ -58,20 +57,20 @@ def evaluate(
     )
     evaluation: Evaluation | AnswerEvaluation
     if any(map(holds_answers, paths)):
-        if len(paths) > 1 or not predicted:
-            raise InputError("Give one table of answers, and the run to compare it with as --predictions.")
-        evaluation = evaluate_answers(paths[0], predicted, optional_path(patients), by)
+        if not all(map(holds_answers, paths)):
+            raise InputError("Some of these files hold answers, and some labelled notes. Evaluate them apart.")
+        if not predicted:
+            raise InputError("Name the run to compare these answers with, as --predictions.")
+        evaluation = evaluate_answers(paths, predicted, optional_path(patients), by)
     elif patients or by:
         raise InputError("--patients and --by go with a table of answers, and this is a corpus of labelled notes.")
     elif predicted:
-        labels = LabelRegistry(predicted.schema if isinstance(predicted, Run) else None)
-        notes, found = read_predictions(predicted, _read_once(paths, labels), labels)
-        evaluation = evaluate_mentions(notes, found, labels.schema)
+        evaluation = evaluate_predictions(paths, predicted)
     else:
         # Concepts are scored only in a corpus that labels some.
         annotator = load(model, fast=fast, terms=terms, concepts=True, ignore=ignore)
         labels = LabelRegistry(annotator.schema)
-        evaluation = _evaluate(annotator, _read_once(paths, labels), labels.schema)
+        evaluation = evaluate_model(annotator, read_reviewed(paths, labels), labels.schema)
     for path, table in ((output, evaluation.scores), (errors, evaluation.errors)):
         if path:
             write_table(Path(path), table)
@@ -121,15 +120,8 @@ def ablate(
     return table
 
 
-def _read_once(paths: list[Path], labels: LabelRegistry) -> list[LabelledNote]:
-    notes = read_corpus(paths, labels)
-    if repeated := [key for key, count in Counter((note.note_id, note.text) for note in notes).items() if count > 1]:
-        raise InputError(f"The corpus holds the note '{repeated[0][0]}' twice. Name only the latest save of a review.")
-    return notes
-
-
 def _ablation_row(stage: str, annotator: Annotator, notes: list[LabelledNote]) -> dict[str, str | float]:
-    evaluation = _evaluate(annotator, notes, annotator.schema)
+    evaluation = evaluate_model(annotator, notes, annotator.schema)
     matches, metrics = ("exact", "inexact"), ("precision", "recall", "f1")
     return {"stage": stage} | {f"{a}_{b}": evaluation.score(b, STRESSOR, a) for a in matches for b in metrics}
 
@@ -139,14 +131,3 @@ def _check_outputs(outputs: list[PathLike | None], inputs: list[Path]) -> None:
     for index, path in enumerate(targets):
         check_suffix(path)
         check_output(path, [*inputs, *targets[:index]])
-
-
-def _evaluate(annotator: Annotator, notes: list[LabelledNote], schema: Schema) -> Evaluation:
-    if seen := [note for note, known in zip(notes, annotator.model.was_trained_on(notes), strict=True) if known]:
-        raise InputError(
-            f"The model was trained on {len(seen)} of these {len(notes)} notes, the first being '{seen[0].note_id}', "
-            "so its scores would flatter it. Evaluate on notes that were kept out of training."
-        )
-    return evaluate_mentions(
-        notes, list(annotator.pipe([note.text for note in notes], [note.date for note in notes])), schema
-    )

@@ -1,28 +1,31 @@
-"""``stressorkit evaluate`` on a chart reviewer's table of answers."""
+"""``stressorkit evaluate`` on a chart reviewer's answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 from scipy.stats import binomtest
 
-from stressorkit.errors import InputError, choices
-from stressorkit.formats.answers import NONE, NOT_JUDGED, holds_answers, read_answers, yes_or_no
+from stressorkit.errors import InputError
+from stressorkit.formats.answers import holds_answers, is_phenotype_table, schema_of_answers
 from stressorkit.formats.patients import Patients
 from stressorkit.formats.runs import Run
 from stressorkit.formats.table.columns import covariate
-from stressorkit.schema import Schema, bundled_schema
-from stressorkit.stats.answer_scores import Compared, Form, score_answers
+from stressorkit.reports.numbers import counted
+from stressorkit.sampling import remark_on, unreviewed_strata
+from stressorkit.schema import Schema
+from stressorkit.stats.answer_scores import Compared, score_answers
 from stressorkit.stats.association import NO_STRATUM
+from stressorkit.stats.unfounded import founded_answer_scores
 from stressorkit.stats.units import typed
 from stressorkit.timeline.charts import Charts
-from stressorkit.timeline.notes import NEW_ATTEMPT, note_table
-from stressorkit.timeline.screens import LEVELS, SCREEN_ANSWERS
-from stressorkit.timeline.topics import IDEATION, YES, Kind, topics_of
+from stressorkit.timeline.notes import note_table
+from stressorkit.timeline.questions import NOTE, Form
+from stressorkit.timeline.topics import YES
 from stressorkit.workflows.annotated import Annotated
+from stressorkit.workflows.reviewed_answers import ReviewedAnswers, comparable
 
-_YEAR = r"((?:19|20)\d\d)"
 _UNLIKELY = 0.001
 
 
@@ -35,145 +38,96 @@ class AnswerEvaluation:
     unit: str
     count: int  # of the reviewed patients or notes
     remarks: list[str]
+    is_agreement: bool = False  # between two reviewers, and so not weighted
 
 
-def evaluate_answers(path: Path, predicted: Run | Path, patients: Path | None, by: str | None) -> AnswerEvaluation:
+def evaluate_answers(
+    paths: Sequence[Path], predicted: Run | Path, patients: Path | None = None, by: str | None = None
+) -> AnswerEvaluation:
     """``predicted`` is a run, or another table of answers: that of ``phenotype``, or a second reviewer's."""
     if by and not patients:
         raise InputError(f"--by names a column of --patients. Give the table that holds '{by}'.")
     known = Patients.read(patients, [by] if by else [], with_births=True) if patients else None
-    run = predicted if isinstance(predicted, Run) else None if holds_answers(predicted) else Run.open(predicted)
-    predictions = Path(predicted.name) if isinstance(predicted, Run) else predicted
-    schema = run.schema if run else bundled_schema()
-    every_name = [*dict.fromkeys([*_forms(schema, "patient"), *_forms(schema, "note")])]
-    reviewed = read_answers(path, every_name)
-    unit = "note" if reviewed["note_id"].count() else "patient"
-    key = f"{unit}_id"
-    forms = _answered(reviewed, path, schema, unit, every_name)
-    reviewed = _checked(reviewed, path, key, list(forms))
-
-    if run:
-        charts = Charts(Annotated.of_run(run).timeline(), known.births if known else {})
-        whole = (note_table(charts) if unit == "note" else charts.table()).select(pl.all().cast(pl.String))
+    if isinstance(predicted, Path) and not holds_answers(predicted):
+        predicted = Run.open(predicted)
+    schema = predicted.schema if isinstance(predicted, Run) else schema_of_answers([*paths, predicted])
+    reviewed = ReviewedAnswers.read(paths, schema)
+    is_agreement = False
+    remarks = []
+    if isinstance(predicted, Run):
+        charts = Charts(Annotated.of_run(predicted).timeline(), known.births if known else {})
+        whole = (note_table(charts) if reviewed.unit == NOTE else charts.table()).select(pl.all().cast(pl.String))
     else:
-        whole = _checked(read_answers(predictions, every_name), predictions, key, list(forms))
-        if lacking := [name for name in forms if forms[name] == Form.FLAG and not whole[name].count()]:
-            raise InputError(f"{predictions} does not answer '{lacking[0]}'. Give it that column, or name a run.")
-    found = _aligned(whole, reviewed, key, path, predictions)
+        other = _other_table(predicted, reviewed, schema)
+        whole = other.table
+        if not is_phenotype_table(predicted):
+            count = len(reviewed.table)
+            reviewed = _in_common(reviewed, other, predicted)
+            if lacking := count - len(reviewed.table):
+                remarks.append(f"Left out {counted(lacking, reviewed.unit)} that {predicted} does not answer.")
+            is_agreement = other.is_weighted or not reviewed.is_weighted
+    found = _aligned(whole, reviewed, predicted.name if isinstance(predicted, Run) else str(predicted))
 
-    compared = {
-        name: Compared(form, _parsed(reviewed, name, form, path, schema), _ours(found, name, form, predictions, schema))
-        for name, form in forms.items()
-    }
-    owners = found["patient_id"].fill_null(found[key])
-    strata = _strata(found, known, by) if known and by else None
-    scores = score_answers(compared, _weights(reviewed, path), owners, strata)
+    compared = {name: _compared(reviewed, found, name, schema, is_agreement) for name in reviewed.forms}
+    weights = pl.ones(len(found), eager=True) if is_agreement else reviewed.weights()
+    owners = found["patient_id"].fill_null(found[reviewed.key])
+    scores = score_answers(compared, weights, owners, _groups(found, known, by) if known and by else None)
     errors = pl.concat(
-        reviewed.select(key, answer=pl.lit(name), reviewer=name, found=found[name]).filter(one.differs())
+        reviewed.table.select(reviewed.key, answer=pl.lit(name), reviewer=name, found=found[name]).filter(one.differs())
         for name, one in compared.items()
     )
-    remarks = [] if reviewed["weight"].count() else _remarks_on_sampling(compared, whole)
-    return AnswerEvaluation(scores, errors, unit, len(reviewed), remarks)
+    if not (is_agreement or reviewed.is_weighted):
+        remarks += _remarks_on_sampling(compared, whole)
+    for stratum in [] if is_agreement else unreviewed_strata(reviewed.row_strata()):
+        scores = founded_answer_scores(scores, stratum)
+        remarks.append(remark_on(stratum, reviewed.unit))
+    return AnswerEvaluation(scores, errors, reviewed.unit, len(found), remarks, is_agreement)
 
 
-def _forms(schema: Schema, unit: str) -> dict[str, Form]:
-    """The answers of a unit, in the order of ``phenotype``'s columns."""
-    topics = [topic for topic in topics_of(schema) if topic.is_answer]
-    circumstances = dict.fromkeys((topic.name for topic in topics if topic.kind == Kind.CIRCUMSTANCE), Form.FLAG)
-    if unit == "note":
-        own = dict.fromkeys((IDEATION, NEW_ATTEMPT), Form.FLAG) | dict.fromkeys(("level", *SCREEN_ANSWERS), Form.VALUE)
-    else:
-        own = dict.fromkeys((topic.name for topic in topics if topic.kind != Kind.CIRCUMSTANCE), Form.FLAG)
-        own |= {"attempts": Form.VALUE, "last_attempt": Form.VALUE, "methods": Form.LIST, "precipitants": Form.LIST}
-    return own | circumstances
+def _other_table(path: Path, reviewed: ReviewedAnswers, schema: Schema) -> ReviewedAnswers:
+    other = ReviewedAnswers.read([path], schema)
+    if other.unit != reviewed.unit:
+        raise InputError(f"{path} is about {other.unit}s, and the reviewer's answers are about {reviewed.unit}s.")
+    if lacking := [name for name, form in reviewed.forms.items() if form == Form.FLAG and name not in other.forms]:
+        raise InputError(f"{path} does not answer '{lacking[0]}'. Give it that column, or name a run.")
+    return other
 
 
-def _answered(reviewed: pl.DataFrame, path: Path, schema: Schema, unit: str, names: Sequence[str]) -> dict[str, Form]:
-    forms = _forms(schema, unit)
-    given = [name for name in names if reviewed[name].count()]
-    if not reviewed[f"{unit}_id"].count():
-        raise InputError(f"{path} has no ids. A table of answers needs a column 'patient_id' or 'note_id'.")
-    if not given:
-        raise InputError(f"{path} holds no answer. Name its columns like those of 'phenotype': {', '.join(forms)}.")
-    if misplaced := [name for name in given if name not in forms]:
-        remedy = "Take out the column 'note_id'" if unit == "note" else "Give the table a column 'note_id'"
-        raise InputError(f"{path}: '{misplaced[0]}' is no answer about a {unit}. {remedy}, or take out that answer.")
-    return {name: form for name, form in forms.items() if name in given}
-
-
-def _checked(table: pl.DataFrame, path: Path, key: str, names: Sequence[str]) -> pl.DataFrame:
-    """The rows that hold an answer. Those that a reviewer has not got to yet are passed over."""
-    table = table.filter(pl.any_horizontal(pl.col(names).is_not_null()))
-    if len(unnamed := table.filter(pl.col(key).is_null())):
-        raise InputError(f"{path}, row {unnamed['row'][0]}: it has answers, but no {key}.")
-    if len(repeated := table.filter(~pl.col(key).is_first_distinct())):
-        raise InputError(f"{path}, row {repeated['row'][0]}: its {key} is repeated. Give each one row.")
-    return table
-
-
-def _aligned(whole: pl.DataFrame, reviewed: pl.DataFrame, key: str, path: Path, predictions: Path) -> pl.DataFrame:
-    if len(absent := reviewed.join(whole, on=key, how="anti", maintain_order="left")):
+def _in_common(reviewed: ReviewedAnswers, other: ReviewedAnswers, path: Path) -> ReviewedAnswers:
+    """Two reviewers need not have got equally far."""
+    shared = reviewed.table.join(other.table, on=reviewed.key, how="semi", maintain_order="left")
+    if shared.is_empty():
         raise InputError(
-            f"{path}, row {absent['row'][0]}: its {key} is not in {predictions}, like {len(absent) - 1:,} more. "
+            f"{path} has no {reviewed.unit} in common with the reviewer's answers. "
             "Check that both use the same ids and leading zeros."
         )
-    return reviewed.select(key).join(whole, on=key, how="left", maintain_order="left")
+    return replace(reviewed, table=shared)
 
 
-def _parsed(table: pl.DataFrame, name: str, form: Form, path: Path, schema: Schema) -> pl.Series:
-    """A column in the form in which it is compared. Of the last attempt, that is its year."""
-    rows = table["row"] if "row" in table.columns else None
-    if form == Form.FLAG:
-        return yes_or_no(table[name], f"{path}: the column '{name}'", rows)
-    words = table[name].str.to_lowercase()
-    words = words.set(words.is_in(NOT_JUDGED).fill_null(False), None)
-    allowed: Sequence[str] = ()
-    if form == Form.LIST:
-        values = (
-            words.str.extract_all(r"[^;,\s][^;,]*")
-            .list.eval(pl.element().str.strip_chars().filter(pl.element() != NONE))
-            .list.unique()
+def _aligned(whole: pl.DataFrame, reviewed: ReviewedAnswers, source: str) -> pl.DataFrame:
+    key = reviewed.key
+    if len(absent := reviewed.table.join(whole, on=key, how="anti", maintain_order="left")):
+        raise InputError(
+            f"{absent['place'][0]}: its {key} is not in {source}, like {len(absent) - 1:,} more. "
+            "Check that both use the same ids and leading zeros."
         )
-        methods = bundled_schema().details["method"].values
-        allowed = (
-            methods
-            if name == "methods"
-            else [topic.name for topic in topics_of(schema) if topic.kind == Kind.CIRCUMSTANCE]
-        )
-        is_bad = values.list.set_difference([one.lower() for one in allowed]).list.len() > 0
-    else:
-        allowed = LEVELS if name == "level" else ()
-        pattern = f"^({'|'.join(allowed)})$" if allowed else _YEAR if name == "last_attempt" else r"^0*(\d+)(?:\.0)?$"
-        values = words.str.extract(pattern)
-        is_bad = values.is_null() & words.is_not_null()
-    if rows is not None and is_bad.fill_null(False).any():
-        expected = (
-            choices("", allowed)
-            if allowed
-            else "Write a year or date."
-            if name == "last_attempt"
-            else "Write a whole number."
-        )
-        raise InputError(f"{path}, row {rows.filter(is_bad)[0]}: '{name}' cannot be read. {expected}")
-    return values
+    return reviewed.table.select(key).join(whole, on=key, how="left", maintain_order="left")
 
 
-def _ours(found: pl.DataFrame, name: str, form: Form, path: Path, schema: Schema) -> pl.Series:
-    values = _parsed(found, name, form, path, schema)
-    return values if form == Form.VALUE else values.fill_null(False if form == Form.FLAG else [])
+def _compared(
+    reviewed: ReviewedAnswers, found: pl.DataFrame, name: str, schema: Schema, is_agreement: bool
+) -> Compared:
+    """What a second reviewer could not tell is not judged. A blank among our values says that we found none."""
+    form = reviewed.forms[name]
+    true = comparable(reviewed.table, name, form, schema)
+    ours = comparable(found, name, form, schema)
+    if is_agreement:
+        is_judged = ours.is_not_null() | (found[name].is_null() & (form != Form.FLAG) & (not reviewed.strata))
+        true = pl.select(pl.when(is_judged).then(true)).to_series()
+    return Compared(form, true, ours if form == Form.VALUE else ours.fill_null(False if form == Form.FLAG else []))
 
 
-def _weights(reviewed: pl.DataFrame, path: Path) -> pl.Series:
-    if not reviewed["weight"].count():
-        return pl.ones(len(reviewed), eager=True)
-    weights = reviewed["weight"].str.replace(r"^(\d+),(\d\d?|\d{4,})$", "$1.$2").cast(pl.Float64, strict=False)
-    is_bad = ~(weights.is_finite() & (weights > 0)).fill_null(False)
-    if is_bad.any():
-        raise InputError(f"{path}, row {reviewed['row'].filter(is_bad)[0]}: 'weight' must be a positive number.")
-    return weights
-
-
-def _strata(found: pl.DataFrame, known: Patients, by: str) -> pl.Series:
+def _groups(found: pl.DataFrame, known: Patients, by: str) -> pl.Series:
     if not known.has(by):
         raise InputError(f"{known.path} has no values in a column '{by}'.")
     known.check_ids(found["patient_id"])

@@ -24,12 +24,11 @@ from stressorkit.timeline.dictionary import data_dictionary
 from stressorkit.timeline.evidence import note_evidence, patient_evidence, with_sentences
 from stressorkit.timeline.months import month_table
 from stressorkit.timeline.notes import note_table
+from stressorkit.timeline.questions import NOTE, PATIENT
 from stressorkit.timeline.timeline import Timeline
 from stressorkit.timeline.topics import ATTEMPT
 from stressorkit.workflows.annotated import Annotated, Source
 
-PATIENT = "patient"
-NOTE = "note"
 MONTH = "month"
 _TABLES = {PATIENT: Charts.table, NOTE: note_table, MONTH: month_table}
 _PAGE = ".html"

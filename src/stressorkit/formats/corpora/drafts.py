@@ -18,6 +18,7 @@ from stressorkit.mention import (
     Mention,
     mention_id,
 )
+from stressorkit.sampling import Stratum
 from stressorkit.schema import Schema
 
 FIXED_LABELS = ("category", "type", "assertion", "temporality")
@@ -61,6 +62,7 @@ class DraftNote:
     weight: float = 1.0
     categories: list[str] | None = None  # those that it is labelled for, if its file says
     date: object = None
+    stratum: Stratum | None = None
 
     def register_categories(self, labels: LabelRegistry) -> None:
         """Make known each type that is given with its category, so that the corpus may elsewhere leave that out."""
@@ -87,9 +89,8 @@ class DraftNote:
             categories = tuple(labels.category(name) for name in self.categories or ())
             day = _day(self.date)
         patient_id = None if self.patient_id is None else str(self.patient_id)
-        return LabelledNote(
-            str(self.note_id), text, [pair[0] for pair in placed], patient_id, self.weight, categories, day
-        )
+        in_order = [mention for mention, _ in placed]
+        return LabelledNote(str(self.note_id), text, in_order, patient_id, self.weight, categories, day, self.stratum)
 
 
 def _day(written: object) -> date | None:

@@ -9,19 +9,25 @@ from stressorkit.errors import InputError
 from stressorkit.formats.corpora.drafts import DraftNote, DraftSpan
 from stressorkit.formats.files import open_text
 from stressorkit.formats.json_lines import json_records
+from stressorkit.formats.migrations.review_weights import strata_by_weight
+from stressorkit.formats.saved_review import is_done, stratum_of
 from stressorkit.schema import Schema
 
 
 def read_jsonl(path: Path, schema: Schema) -> Iterator[DraftNote]:
     """The notes that are not marked as still to do."""
+    records = []
+    drafts = []
     with open_text(path) as lines:
         for number, record in json_records(lines, str(path)):
             place = f"{path}, line {number}"
-            is_done = record.get("done", True)
-            if is_done not in (True, False):
-                raise InputError(f"{place}: 'done' must be true or false.")
-            if is_done:
-                yield _draft_of({"note_id": f"{path.stem}:{number}", "weight": 1} | record, place, schema)
+            if is_done(record, place):
+                records.append(record)
+                drafts.append(_draft_of({"note_id": f"{path.stem}:{number}", "weight": 1} | record, place, schema))
+    of_format_1 = strata_by_weight(records)
+    for draft in drafts:
+        draft.stratum = draft.stratum or of_format_1.get(draft.weight)
+        yield draft
 
 
 def _draft_of(record: dict[str, Any], place: str, schema: Schema) -> DraftNote:
@@ -40,6 +46,7 @@ def _draft_of(record: dict[str, Any], place: str, schema: Schema) -> DraftNote:
         weight=record["weight"],
         date=record.get("date"),
         categories=record.get("categories"),
+        stratum=stratum_of(record, place),
     )
 
 

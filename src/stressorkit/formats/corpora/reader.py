@@ -1,6 +1,6 @@
 """Reading a labelled corpus in whichever format it has."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,9 @@ from stressorkit.formats.corpora.jsonl import read_jsonl
 from stressorkit.formats.corpora.label_studio import read_label_studio
 from stressorkit.formats.files import files_below, open_text, suffix_of
 from stressorkit.formats.labels import LabelRegistry
+from stressorkit.formats.migrations.review_weights import pooled
 from stressorkit.mention import STRESSOR, SUICIDE, LabelledNote, Mention
+from stressorkit.sampling import weights_of
 from stressorkit.schema import Schema, bundled_schema
 
 _READERS = {
@@ -40,7 +42,14 @@ def read_corpus(paths: Iterable[Path], labels: LabelRegistry | None = None) -> l
     for part in parts:
         categories = _labelled_categories(part) or of_whole_corpus
         notes += _completed(part, categories, labels.schema)
-    return notes
+    strata = pooled([note.stratum for note in notes])
+    return weighted([replace(note, stratum=stratum) for note, stratum in zip(notes, strata, strict=True)])
+
+
+def weighted(notes: Sequence[LabelledNote]) -> list[LabelledNote]:
+    """The notes, with the weights that they have if they are all that was reviewed."""
+    weights = weights_of([note.stratum for note in notes], (note.weight for note in notes))
+    return [replace(note, weight=weight) for note, weight in zip(notes, weights, strict=True)]
 
 
 def _labelled_categories(notes: list[LabelledNote]) -> set[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from stressorkit.errors import InputError
@@ -79,6 +80,11 @@ class Run:
             return Schema.from_dict(self.record["schema"])
         except (KeyError, TypeError, AttributeError):
             raise InputError(f"{self.folders[0].path / RUN_FILE} is damaged. Annotate into a new folder.") from None
+
+    @property
+    def trained_on(self) -> np.ndarray:
+        """The keys of a site's notes that its model learned from."""
+        return np.frombuffer(bytes.fromhex(self.record.get("trained_on", "")), "<u8")
 
     def paths(self) -> list[Path]:
         """Its own files and those of its notes, none of which an output may replace."""
