@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, charts, details, risk, scale, speed
+from benchmarks import accuracy, charts, details, review, risk, scale, speed
 from benchmarks.measure import texts_of
 from stressorkit.resources import CORPORA
 
@@ -21,6 +21,7 @@ PARTS = (
     "updating",
     "cohort",
     "retraining",
+    "review",
     "risk",
 )
 
@@ -81,6 +82,8 @@ def main(
             charts.cost(folder, size)
         if "retraining" in parts:
             scale.retraining(folder)
+        if "review" in parts:
+            review.pages(texts, folder)
         if "risk" in parts:
             risk.bootstrap(size)
             risk.studies(folder, size)

@@ -16,7 +16,7 @@ import pytest
 
 import stressorkit
 from benchmarks import __main__ as benchmarks
-from stressorkit import annotator, schema
+from stressorkit import annotator, sampling, schema
 from stressorkit.formats import phrases
 from stressorkit.resources import CORPORA
 from stressorkit.timeline import coded, topics
@@ -62,6 +62,14 @@ def workplace(tmp_path, monkeypatch, write, sample, calibration_notes, small_bun
     )
     for name in ("page-corpus.jsonl", "second-reviewer.jsonl"):
         write(name, "\n".join(json.dumps(asdict(note)) for note in calibration_notes[:3]))
+    stratum = {"design": "a", "by": ["attempt"], "flagged": 12, "unflagged": 200}
+    for name, answer in (("charts-answers.jsonl", "no"), ("charts-second-answers.jsonl", "unstated")):
+        answers = {"p201": "yes", "p202": answer}
+        lines = [
+            {"patient_id": whose, "answers": {"attempt": said}, "stratum": stratum | {"is_flagged": said == "yes"}}
+            for whose, said in answers.items()
+        ]
+        write(name, lines)
     write("boilerplate.txt", "Denies SI.")
     write("terms.csv", "cui,term\nC0018681,headache\n")
     write("our-terms.csv", "term,type,category\nwildfire,Disaster,\nchurch choir,Community,protective\n")
@@ -92,7 +100,7 @@ def test_python_examples(page, workplace):
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-@pytest.mark.parametrize("module", [annotator, coded, phrases, schema, topics])
+@pytest.mark.parametrize("module", [annotator, coded, phrases, sampling, schema, topics])
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)

@@ -139,9 +139,7 @@ def test_long_notes_open_at_the_top_scroll_and_centre(launch, make_page):
 def test_buttons_stay_in_place_and_filters_list_their_notes(launch, make_page):
     browser = launch(make_page([THREE * 9, "Well.", "He attempted suicide."]))
     browser.press("Enter")
-    places = (
-        "() => ['done', 'undo', 'delete'].map((id) => document.getElementById(id).offsetTop)"
-    )
+    places = "() => ['done', 'undo', 'delete'].map((id) => document.getElementById(id).offsetTop)"
     first = browser.run(places)
     for _ in range(2):
         browser.press("n")

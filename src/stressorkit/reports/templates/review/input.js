@@ -2,7 +2,6 @@
 
 const REPEATABLE_KEYS = ["j", "k", "n", "b"];
 const REPEATABLE_BUTTONS = "#previous, #next, #undo, .ours, [id^=start-], [id^=end-]";
-const SCROLLING_KEYS = ["PageDown", "PageUp", "ArrowDown", "ArrowUp"];
 let usesPointer = false;
 
 const showHelp = () => byId("help").showModal();
@@ -82,14 +81,23 @@ function actionOf(event) {
   return Object.hasOwn(keys, key) ? keys[key] : null;
 }
 
+function scrollsReading(event) {
+  if (byId("workspace").hidden || !scrollDistance(event) || event.ctrlKey || event.metaKey || event.altKey) return false;
+  if (event.target === reading) return true;
+  if (event.target.matches("select, dialog, dialog *")) return false;
+  return event.key.startsWith("Page") || (event.key.startsWith("Arrow") && !event.target.matches("input"));
+}
+
 addEventListener("keydown", (event) => {
   usesPointer = false;
   const action = actionOf(event);
   const pressesAgain = event.repeat && event.key === "Enter";
   if (action || pressesAgain) event.preventDefault();
   if (action && (!event.repeat || REPEATABLE_KEYS.includes(event.key))) action(event.shiftKey ? -1 : 1);
-  const isLeftToControl = event.target.matches("select, dialog *") || (event.target.matches("input") && event.key.startsWith("Arrow"));
-  if (SCROLLING_KEYS.includes(event.key) && !isLeftToControl) returnToReading();
+  if (scrollsReading(event) && returnToReading()) {
+    event.preventDefault();
+    reading.scrollTop += scrollDistance(event);
+  }
 });
 
 // A button takes neither the focus, which scrolls the note, nor the selection.

@@ -80,6 +80,21 @@ function centre(place) {
 
 const isInView = (place) => Math.abs(distanceFromMiddle(place)) < reading.clientHeight / 2 - PIXELS_PER_LINE / 3;
 
+// The page scrolls for these keys itself, since the browser's own glide would run on into the next note.
+function scrollDistance({ key, shiftKey }) {
+  const page = reading.clientHeight - 3 * PIXELS_PER_LINE;
+  const distances = {
+    ArrowDown: 2 * PIXELS_PER_LINE,
+    ArrowUp: -2 * PIXELS_PER_LINE,
+    PageDown: page,
+    PageUp: -page,
+    " ": shiftKey ? -page : page,
+    End: reading.scrollHeight,
+    Home: -reading.scrollHeight,
+  };
+  return distances[key] ?? 0;
+}
+
 function scrollToNote(note) {
   layOutAround(note);
   reading.children[note].scrollIntoView();
