@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import stressorkit
+from stressorkit.formats.corpora.reader import read_corpus
 from stressorkit.model import Model
 
 STORED = Path(__file__).parent / "stored/format-1"
@@ -74,3 +75,10 @@ def test_a_saved_review_is_scored_in_the_categories_that_its_page_showed(write):
     scores = stressorkit.evaluate(write("page-corpus.jsonl", [note | {"weight": 2.5, "done": True}])).scores
     assert set(scores["category"]) == {"stressor", "suicide"}
     assert scores.filter(category="stressor", match="exact")["value"].to_list() == [1, 1, 1]
+
+
+def test_two_files_from_one_review_page_are_weighted_together_and_train(tmp_path):
+    files = sorted((STORED / "review").iterdir())
+    assert sorted(note.weight for note in read_corpus(files)) == pytest.approx([1] * 2 + [28 / 9] * 9)
+    assert stressorkit.evaluate(files, fast=True).note_count == 11
+    assert stressorkit.train(files, tmp_path / "model", from_scratch=True).own_notes == 11

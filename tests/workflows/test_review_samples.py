@@ -130,6 +130,30 @@ def test_two_reviewers_answers_agree_as_scikit_learn_says(write):
     assert kappas == pytest.approx([expected, expected])
 
 
+def test_agreement_on_a_list_is_the_share_of_equal_lists(write):
+    first = write("a.csv", "patient_id,methods\na,cutting;hanging\nb,cutting\nc,none\nd,none\ne,?\n")
+    second = write("b.csv", "patient_id,methods\na,hanging;cutting\nb,cutting;hanging\nc,none\nd,firearm\ne,none\n")
+    for one, other in ((first, second), (second, first)):
+        assert stressorkit.evaluate(one, predictions=other).scores.select("n", "accuracy").row(0) == (4, 0.5)
+
+
+def test_the_command_says_whether_answers_were_weighted(sample_run, write, cli):
+    for table, said in (("attempt\np001,yes", "unweighted"), ("attempt,weight\np001,yes,2", "weighted for sampling")):
+        told = cli("evaluate", write("a.csv", f"patient_id,{table}\n"), "--predictions", sample_run).err
+        assert f"Per patient, {said}," in told
+
+
+def test_a_file_of_the_wrong_kind_or_none_is_named_as_such(sample_run, items, write, cli, tmp_path):
+    notes = write("page-corpus.jsonl", list(reviewed(items[:2], 9)))
+    answers = write("charts-answers.jsonl", [{"patient_id": "p001", "answers": {"attempt": "yes"}}])
+    for command, reason in (
+        (["train", answers, "-o", tmp_path / "model"], "holds answers about a patient"),
+        (["evaluate", answers, "--predictions", notes], "holds labelled notes"),
+        (["adjudicate", answers, "gone.jsonl", "--run", sample_run, "-o", tmp_path / "a.html"], "no such file"),
+    ):
+        assert reason in " ".join(cli(*command).err.split())
+
+
 def test_notes_that_were_trained_on_are_neither_drawn_nor_scored(sample, sample_run, items, write, tmp_path):
     model = tmp_path / "model"
     stressorkit.train(write("first.jsonl", list(reviewed(items[:40], 99))), model, from_scratch=True)

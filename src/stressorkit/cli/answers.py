@@ -48,15 +48,17 @@ def print_phenotypes(result: Phenotypes, output: Path | None, evidence: Path | N
 def print_answer_scores(console: Console, result: AnswerEvaluation) -> None:
     scores = result.scores
     is_stratified = "stratum" in scores.columns
+    weighting = "weighted for sampling" if result.is_weighted else "unweighted"
     for stratum in scores.partition_by("stratum") if is_stratified else [scores]:
         whose = stratum["stratum"][0] if is_stratified else counted(result.count, result.unit)
         rows = stratum.filter(pl.col("true_positive").is_not_null()).to_dicts()
         if rows:
             figures = ([row["answer"], *_figures(row, "ppv", "sensitivity", "specificity", "npv")] for row in rows)
             headings = ("Answer", "PPV", "Sensitivity", "Specificity", "NPV")
-            print_table(console, f"Per {result.unit}, with 95% intervals: {whose}", headings, figures)
+            print_table(console, f"Per {result.unit}, {weighting}, with 95% intervals: {whose}", headings, figures)
             cells = ([row["answer"], *(count(row[cell]) for cell in CELLS)] for row in rows)
-            print_table(console, "Counts", ("Answer", "Both", "Ours only", "Reviewer only", "Neither"), cells)
+            headings = ("Answer", "Both", "Ours only", "Reviewer only", "Neither")
+            print_table(console, "Counts of yes, unweighted", headings, cells)
         if rows := stratum.filter(pl.col("true_positive").is_null()).to_dicts():
             figures = ([row["answer"], *_figures(row, "accuracy"), count(row["n"])] for row in rows)
             print_table(console, f"Other answers: {whose}", ("Answer", "Agreement", "Judged"), figures)

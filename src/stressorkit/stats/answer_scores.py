@@ -45,8 +45,9 @@ class Compared:
             counts = pair.select(agreeing=true.eq_missing(found) & true.is_not_null())
         elif self.form == Form.LIST:
             both = true.list.set_intersection(found).list.len()
+            extra, missed = found.list.len() - both, true.list.len() - both
             counts = pair.select(
-                true_positive=both, false_positive=found.list.len() - both, false_negative=true.list.len() - both
+                true_positive=both, false_positive=extra, false_negative=missed, agreeing=extra + missed == 0
             )
         else:
             cells = (true & found, ~true & found, true & ~found, ~true & ~found)
@@ -66,8 +67,6 @@ class Compared:
     def differs(self) -> pl.Series:
         """The judged rows in which the two sides disagree."""
         counts = self.counts()
-        if self.form == Form.LIST:
-            return (counts["false_positive"] + counts["false_negative"]) > 0
         return counts["judged"] > counts["agreeing"]
 
 

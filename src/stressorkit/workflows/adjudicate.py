@@ -47,7 +47,9 @@ def adjudicate(
     source = Run.open(run) if run else None
     check_suffix(target, [".html"])
     check_output(target, [*paths, *(source.paths() if source else ())])
-    if holds_answers(paths[0]) != holds_answers(paths[1]) and all(path.exists() for path in paths):
+    if absent := [path for path in paths if not path.exists()]:
+        raise InputError(f"Cannot read {absent[0]}: no such file or folder.")
+    if holds_answers(paths[0]) != holds_answers(paths[1]):
         raise InputError(f"Of {first} and {second}, one holds answers and one labelled notes. Name two of a kind.")
 
     agreement: Evaluation | AnswerEvaluation

@@ -11,6 +11,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats.answers import holds_answers, is_phenotype_table, schema_of_answers
 from stressorkit.formats.patients import Patients
 from stressorkit.formats.runs import Run
+from stressorkit.formats.saved_review import first_record
 from stressorkit.formats.table.columns import covariate
 from stressorkit.reports.numbers import counted
 from stressorkit.sampling import remark_on, unreviewed_strata
@@ -39,6 +40,7 @@ class AnswerEvaluation:
     count: int  # of the reviewed patients or notes
     remarks: list[str]
     is_agreement: bool = False  # between two reviewers, and so not weighted
+    is_weighted: bool = False  # the figures; the 2x2 counts never are
 
 
 def evaluate_answers(
@@ -49,6 +51,8 @@ def evaluate_answers(
         raise InputError(f"--by names a column of --patients. Give the table that holds '{by}'.")
     known = Patients.read(patients, [by] if by else [], with_births=True) if patients else None
     if isinstance(predicted, Path) and not holds_answers(predicted):
+        if "mentions" in first_record(predicted):
+            raise InputError(f"{predicted} holds labelled notes. Compare answers with a run, or with other answers.")
         predicted = Run.open(predicted)
     schema = predicted.schema if isinstance(predicted, Run) else schema_of_answers([*paths, predicted])
     reviewed = ReviewedAnswers.read(paths, schema)
@@ -69,7 +73,8 @@ def evaluate_answers(
     found = _aligned(whole, reviewed, predicted.name if isinstance(predicted, Run) else str(predicted))
 
     compared = {name: _compared(reviewed, found, name, schema, is_agreement) for name in reviewed.forms}
-    weights = pl.ones(len(found), eager=True) if is_agreement else reviewed.weights()
+    is_weighted = reviewed.is_weighted and not is_agreement
+    weights = reviewed.weights() if is_weighted else pl.ones(len(found), eager=True)
     owners = found["patient_id"].fill_null(found[reviewed.key])
     scores = score_answers(compared, weights, owners, _groups(found, known, by) if known and by else None)
     errors = pl.concat(
@@ -81,7 +86,7 @@ def evaluate_answers(
     for stratum in [] if is_agreement else unreviewed_strata(reviewed.row_strata()):
         scores = founded_answer_scores(scores, stratum)
         remarks.append(remark_on(stratum, reviewed.unit))
-    return AnswerEvaluation(scores, errors, reviewed.unit, len(found), remarks, is_agreement)
+    return AnswerEvaluation(scores, errors, reviewed.unit, len(found), remarks, is_agreement, is_weighted)
 
 
 def _other_table(path: Path, reviewed: ReviewedAnswers, schema: Schema) -> ReviewedAnswers:

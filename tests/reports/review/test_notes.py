@@ -165,3 +165,19 @@ def test_a_blind_page_holds_no_mention(launch, make_page):
     assert "mention_id" not in browser.text("#data")
     browser.press("Enter")
     assert browser.texts("mark") == browser.texts("#sentences") == []
+
+
+def test_a_table_of_eighty_columns_is_not_wrapped(launch, make_page):
+    browser = launch(make_page([f"{'Item':<77}Yes\n{'Feels rested':<79}X\n"]))
+    browser.press("Enter")
+    lines = "() => new Set([...document.querySelector('.text span').getClientRects()].map((box) => box.top)).size"
+    assert browser.run(lines) == 2
+
+
+def test_a_link_is_shown_by_its_words_while_its_target_lasts(launch, make_page):
+    browser = launch(make_page(["He is divorced. He attempted suicide."]))
+    browser.press("Enter")
+    browser.pick("#detail-precipitates", "attempted suicide")
+    assert "led to “attempted suicide”" in browser.text("#contents")
+    browser.press("Escape", "j", "x")
+    assert "led to" not in browser.text("#contents")

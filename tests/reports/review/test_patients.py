@@ -93,11 +93,25 @@ def test_two_reviews_of_patients_are_settled(launch, make_page, cli, tmp_path):
     assert "Agreement on 3 patients" in told and "1 patient to settle" in told
 
     browser.open(tmp_path / "settle.html").press("Enter")
+    assert "on 1 of the patients that both finished" in browser.text("#overview")
     assert "AB: unstated · CD: ?" in browser.texts(".opinions")
     with pytest.raises(InputError, match="not all disagreements are settled"):
         stressorkit.evaluate(save(browser), predictions=tmp_path / "run")
     browser.press("r", "d")
     assert stressorkit.evaluate(save(browser), predictions=tmp_path / "run").count == 5
+
+
+def test_overruling_both_reviewers_opens_what_followed_from_their_answers(launch, make_page, tmp_path):
+    browser = launch(make_page(chart("a", "Lungs are clear."), unit="patient"))
+    browser.press("Enter", "2", "r", "d", "Escape")
+    first = save(browser)
+    choose(browser, "attempt", "unstated")
+    stressorkit.adjudicate(first, save(browser), tmp_path / "settle.html", run=tmp_path / "run")
+
+    browser.open(tmp_path / "settle.html").press("Enter", "1")
+    assert browser.texts(".open .asked") == ["Number of attempts", "Year of the last", "Methods", "Precipitants"]
+    browser.press("z", "2", "d")
+    assert done_count(browser) == 1
 
 
 def test_two_reviews_of_notes_are_settled(launch, make_page, tmp_path):
@@ -112,6 +126,7 @@ def test_two_reviews_of_notes_are_settled(launch, make_page, tmp_path):
 
     browser.open(tmp_path / "settle.html").press("Enter", "2", "d")
     assert (done_count(browser), len(browser.texts("#items li"))) == (0, 1)
+    assert (browser.text("#contents-title"), len(browser.texts(".settled"))) == ("3 differences, 1 mention", 1)
     browser.click(".dispute.current button", "AB: “homeless”")
     browser.press("2", "d")
     settled, *others = read_corpus([save(browser)])

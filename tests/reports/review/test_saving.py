@@ -52,7 +52,9 @@ def test_reviewers_copies_and_folders_keep_apart(launch, make_page, tmp_path):
     browser.press(*"AB", "Enter", "d", "d")
     for other in (shutil.copy(page, tmp_path / "copy.html"), make_page(name="elsewhere/page.html")):
         assert browser.open(other).texts("#returning button") == []
-    browser.open(page).press("Enter")
+    browser.open(page).click("#save")
+    assert "Choose who you are" in browser.text("#message")
+    browser.press("Enter")
     assert browser.texts("#workspace") == []  # until they say who they are
     browser.click("#start")
     assert done_count(browser) == 0
@@ -101,6 +103,7 @@ def test_saved_is_said_only_of_a_checked_file(launch, make_page):
     browser.give_file("#file-to-check", saved)
     eventually(lambda: browser.text("#notice-text").startswith("Saved"))
     browser.press("d")
+    assert browser.texts("#notice") == []
     browser.give_file("#file-to-check", saved)
     eventually(lambda: "does not hold your latest work" in browser.text("#notice-text"))
 

@@ -31,6 +31,8 @@ def read_jsonl(path: Path, schema: Schema) -> Iterator[DraftNote]:
 
 
 def _draft_of(record: dict[str, Any], place: str, schema: Schema) -> DraftNote:
+    if "answers" in record and "mentions" not in record:
+        raise InputError(f"{place}: it holds answers about a patient. Labelled notes come from 'review --unit note'.")
     if not _is_list_of(dict, record.get("mentions")):
         raise InputError(f"{place}: a labelled note needs a list of 'mentions', even if it is empty.")
     if not (isinstance(record["weight"], int | float) and 0 < record["weight"] < math.inf):

@@ -58,11 +58,19 @@ function isAnswerTo({ form, members }, value) {
   return [NONE, NOT_JUDGED].includes(value) || value.split(";").every((name) => named(members, name));
 }
 
+// What both reviewers have only because it followed from answers on which they differ is open too.
+function agreedAnswers({ start, disputes = [] }) {
+  const answersOf = (side) => ({ ...start.answers, ...Object.fromEntries(disputes.map(({ question, sides }) => [question, sides[side]])) });
+  const [first, second, agreed] = [answersOf(0), answersOf(1), start.answers].map(impliedBy);
+  const isUnfounded = (name) => name in first && name in second && !(name in agreed);
+  return Object.fromEntries(Object.entries(start.answers).filter(([name]) => !isUnfounded(name)));
+}
+
 const answerRecords = {
   fileSuffix: "answers.jsonl",
   idField: "patient_id",
 
-  startOf: ({ start }) => start,
+  startOf: (item) => ({ done: item.start.done, answers: agreedAnswers(item) }),
 
   recordOf: (item, { answers }) => ({ patient_id: item.id, answers }),
 

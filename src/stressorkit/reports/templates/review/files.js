@@ -10,6 +10,10 @@ function notify(words, { offersOtherWays = false } = {}) {
   byId("notice").hidden = false;
 }
 
+function closeNotice() {
+  byId("notice").hidden = true;
+}
+
 // Unfinished work is saved too. The sample's design is saved in place of weights, which depend on all that gets done.
 function savedText() {
   const saved = items.filter((item) => isSettling || session.work.has(item));
@@ -32,6 +36,7 @@ function download(name, text) {
 
 // A page is never told what became of a download, so it must not say "Saved".
 function save() {
+  if (!session.reviewer && storedReviewers().length) return say("Choose who you are first, and then save.");
   if (!session.reviewer || !(session.work.size || isSettling)) return say("There is no work to save yet.");
   download(fileName(), savedText());
   session.isUnsaved = false;
@@ -112,8 +117,8 @@ async function load(file) {
   const taken = new Map([...loaded].filter((entry) => !isOlder(entry)));
   const kept = loaded.size - taken.size;
   const ofKept = kept ? ` This browser had later work on ${counted(kept, data.unit)}, which was kept.` : "";
-  notify(`Loaded the work of ${session.reviewer} on ${counted(taken.size, data.unit)}.${ofKept}`);
   if (taken.size) replaceWork(taken);
+  notify(`Loaded the work of ${session.reviewer} on ${counted(taken.size, data.unit)}.${ofKept}`);
   openItem(firstToDo());
 }
 

@@ -6,7 +6,6 @@ let usesPointer = false;
 
 const showHelp = () => byId("help").showModal();
 const chooseFile = () => byId("file-to-load").click();
-const closeNotice = () => { byId("notice").hidden = true; };
 
 const clicks = {
   "show-overview": showOverview,

@@ -22,6 +22,7 @@ function drawPanel() {
   const selected = selectedSpan();
   const mention = selected ? null : chosenMention();
   let target = "Click a mark, or select missed words.";
+  if (firstOpenDispute(currentWork()) >= 0) target = "Settle each difference in the list on the left.";
   if (selected) target = `Choose a type for “${textAt(selected)}”`;
   else if (mention) target = `“${textAt(mention)}”`;
   byId("target").textContent = target;
@@ -69,22 +70,28 @@ function detailInput({ kind }) {
   return element("input", { type: "number", min: 0, max: 999, title: "a whole number" });
 }
 
-function describe(mention) {
+// Its links may point to any of the `others`.
+function describe(mention, others) {
   const given = detailsOf(mention).filter(({ name }) => (mention.details[name] ?? null) !== null);
-  const links = linksOf(mention).filter(({ name }) => mention.details[name]).map(({ label }) => `${label.toLowerCase()} another`);
+  const links = linksOf(mention).flatMap(({ name, label }) => {
+    const target = others.find((other) => idOf(other) === mention.details[name]);
+    return target ? [`${label.toLowerCase()} “${textAt(target)}”`] : [];
+  });
   return [labelsInWords(mention), ...given.map(({ name, label }) => `${label.toLowerCase()} ${mention.details[name]}`), ...links].join(", ");
 }
 
 function mentionRow(mention) {
   const chip = coloured(element("span", { className: "chip" }, textAt(mention)), colourOf(mention));
-  const row = element("li", { onclick: () => chooseAndCentre(mention) }, chip, " ", element("span", { className: "quiet" }, describe(mention)));
+  const described = element("span", { className: "quiet" }, describe(mention, currentWork().mentions));
+  const row = element("li", { onclick: () => chooseAndCentre(mention) }, chip, " ", described);
   row.classList.toggle("current", idOf(mention) === chosenId);
   row.classList.toggle("checked", Boolean(mention.confirmed));
   return row;
 }
 
-function disputeRow(dispute, index) {
-  const inWords = (side) => side.map((mention) => `“${textAt(mention)}” ${describe(mention)}`).join("; ") || "no mention";
+function disputeRow(dispute, index, disputes) {
+  const ofEither = [...currentWork().mentions, ...disputes.flatMap(({ sides }) => sides.flat())];
+  const inWords = (side) => side.map((mention) => `“${textAt(mention)}” ${describe(mention, ofEither)}`).join("; ") || "no mention";
   const choices = [...dispute.sides.map((side, at) => `${data.reviewers[at]}: ${inWords(side)}`), "As it is now marked"];
   const buttons = choices.map((words, side) => {
     const button = element("button", { onclick: () => settle(index, side) }, element("kbd", {}, String(side + 1)), ` ${words}`);
@@ -94,6 +101,7 @@ function disputeRow(dispute, index) {
   const heading = element("b", { onclick: () => centre(dispute) }, `Difference ${index + 1}: “${textAt(dispute)}”`);
   const row = element("li", { className: "dispute" }, heading, ...buttons);
   row.classList.toggle("current", index === firstOpenDispute(currentWork()));
+  row.classList.toggle("settled", !isOpenDispute(currentWork(), index));
   return row;
 }
 
@@ -124,9 +132,11 @@ const editor = {
 
   draw() {
     const { mentions } = currentWork();
+    const disputes = disputesOf(session.item);
+    const marked = counted(mentions.length, "mention");
     editor.drawNote();
-    byId("contents-title").textContent = `${counted(mentions.length, "mention")} in this note`;
-    byId("contents").replaceChildren(...disputesOf(session.item).map(disputeRow), ...mentions.map(mentionRow));
+    byId("contents-title").textContent = disputes.length ? `${counted(disputes.length, "difference")}, ${marked}` : `${marked} in this note`;
+    byId("contents").replaceChildren(...disputes.map(disputeRow), ...mentions.map(mentionRow));
     byId("contents").querySelector(".current")?.scrollIntoView({ block: "nearest" });
   },
 

@@ -43,6 +43,7 @@ function setWork(item, work) {
 
 // Replace the work on some items, as one step that can be undone.
 function replaceWork(newWork) {
+  closeNotice(); // what it says of a saved file is no longer true
   session.undoSteps.push([...newWork.keys()].map((item) => [item, session.work.get(item)]));
   for (const [item, work] of newWork) setWork(item, work);
 }
@@ -62,6 +63,7 @@ function change(edit) {
 function undo() {
   const step = session.undoSteps.pop();
   if (!step) return say("There is nothing to undo.");
+  closeNotice();
   for (const [item, work] of step) setWork(item, work && { ...work, changed: Date.now() });
   session.isUnsaved = true;
   const [[item]] = step;
