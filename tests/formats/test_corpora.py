@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import stressorkit
 from stressorkit import InputError
 from stressorkit.formats.corpora.reader import read_corpus
+from stressorkit.formats.ledger import recording
 from stressorkit.formats.runs import Run
 
 TEXT = "He lost his job today"
@@ -156,3 +157,9 @@ def test_exports_read_back_without_loss(write, tmp_path, to, name):
     assert "lost his\r\njob" in [mention[2] for mention in original[0][3]]
     assert original[1][3][0][-1].items() >= {"times": 2, "when": "2019"}.items()
     assert labels(read_corpus([tmp_path / name])) == original
+
+
+def test_a_folder_without_brat_files_enters_no_spans_in_the_ledger(write):
+    with recording() as ledger:
+        read_corpus([write("corpus/a.jsonl", [{"text": TEXT, "mentions": []}]).parent])
+    assert ledger.lines() == []

@@ -162,8 +162,11 @@ def test_notes_that_were_trained_on_are_neither_drawn_nor_scored(sample, sample_
         for unit, field in (("note", "id"), ("patient", "patient")):
             drawn = {item["id"] for item in items_of(run, tmp_path, unit=unit, sample=5000, **options)}
             assert drawn and drawn.isdisjoint(item[field] for item in items[:40])
-    result = stressorkit.evaluate(write("all.jsonl", list(reviewed(items, 99))), model=model)
-    assert (result.note_count, "Left out 40 notes" in result.remarks[0]) == (20, True)
+    for scored in ({"model": model}, {"predictions": tmp_path / "second-run"}):
+        result = stressorkit.evaluate(write("all.jsonl", list(reviewed(items, 99))), **scored)
+        assert (result.note_count, "Left out 40 notes" in result.remarks[0]) == (20, True)
+        with pytest.raises(InputError, match="trained on all 40"):
+            stressorkit.evaluate(tmp_path / "first.jsonl", **scored)
 
 
 @pytest.mark.parametrize("stratum", [{"design": "a"}, {"flagged": -1}, {"is_flagged": True, "flagged": 0}])

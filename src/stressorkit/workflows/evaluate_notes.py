@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from stressorkit.annotator import Annotator
+from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats.corpora.reader import weighted
 from stressorkit.formats.labels import LabelRegistry
@@ -15,6 +17,7 @@ from stressorkit.formats.predictions import read_predictions
 from stressorkit.formats.reviewed_notes import read_reviewed
 from stressorkit.formats.runs import Run
 from stressorkit.mention import POSITIVE, LabelledNote, Mention
+from stressorkit.model import note_keys
 from stressorkit.reports.numbers import counted
 from stressorkit.sampling import remark_on, unreviewed_strata
 from stressorkit.schema import Schema
@@ -24,27 +27,19 @@ from stressorkit.stats.unfounded import blanked, founded_mention_scores
 
 def evaluate_model(annotator: Annotator, notes: list[LabelledNote], schema: Schema) -> Evaluation:
     """Annotate afresh those notes that the model has not learned from."""
-    is_seen = annotator.model.was_trained_on(notes)
-    unseen = [note for note, seen in zip(notes, is_seen, strict=True) if not seen]
-    if not unseen:
-        raise InputError(
-            f"The model was trained on all {len(notes):,} of these notes, so its scores would flatter it. "
-            "Evaluate on notes that were kept out of training."
-        )
+    unseen = _unseen(notes, annotator.model.trained_on)
     found = list(annotator.pipe([note.text for note in unseen], [note.date for note in unseen]))
-    evaluation = _as_sample(unseen, found, schema)
-    if left_out := len(notes) - len(unseen):
-        remark = f"Left out {counted(left_out, 'note')} that the model was trained on, which would flatter it."
-        return replace(evaluation, remarks=[remark, *evaluation.remarks])
-    return evaluation
+    return _as_sample(unseen, found, schema, len(notes) - len(unseen))
 
 
 def evaluate_predictions(paths: Sequence[Path], predictions: Run | Path) -> Evaluation:
     """Two samples with weights are two reviewers' work. Their agreement is counted note by note, as papers give it."""
     labels = LabelRegistry(predictions.schema if isinstance(predictions, Run) else None)
-    notes, predicted = read_predictions(predictions, read_reviewed(paths, labels), labels)
+    reviewed = read_reviewed(paths, labels)
+    unseen = _unseen(reviewed, predictions.trained_on) if isinstance(predictions, Run) else reviewed
+    notes, predicted = read_predictions(predictions, unseen, labels)
     if not any(note.stratum or note.weight != 1 for note in predicted):
-        return _as_sample(notes, [note.mentions for note in predicted], labels.schema)
+        return _as_sample(notes, [note.mentions for note in predicted], labels.schema, len(reviewed) - len(unseen))
     # In the order of their ids, so that the intervals do not depend on which file is named first.
     pairs = sorted(zip(notes, predicted, strict=True), key=lambda pair: pair[0].note_id)
     unweighted = [replace(note, weight=1) for note, _ in pairs]
@@ -52,10 +47,23 @@ def evaluate_predictions(paths: Sequence[Path], predictions: Run | Path) -> Eval
     return replace(agreement, is_agreement=True)
 
 
-def _as_sample(notes: list[LabelledNote], found: list[list[Mention]], schema: Schema) -> Evaluation:
+def _unseen(notes: list[LabelledNote], trained_on: Array) -> list[LabelledNote]:
+    is_seen = np.isin(note_keys((note.note_id, note.text) for note in notes), trained_on)
+    if is_seen.all():
+        raise InputError(
+            f"The model was trained on all {len(notes):,} of these notes, so its scores would flatter it. "
+            "Evaluate on notes that were kept out of training."
+        )
+    return [note for note, seen in zip(notes, is_seen, strict=True) if not seen]
+
+
+def _as_sample(notes: list[LabelledNote], found: list[list[Mention]], schema: Schema, trained: int) -> Evaluation:
+    """``trained`` counts the reviewed notes that are not among these, since the model has learned from them."""
     evaluation = evaluate_mentions(weighted(notes), found, schema)
     scores = evaluation.scores
     remarks = []
+    if trained:
+        remarks.append(f"Left out {counted(trained, 'note')} that the model was trained on, which would flatter it.")
     strata = [note.stratum for note in notes]
     for stratum in unreviewed_strata(strata):
         scores = founded_mention_scores(scores, stratum)

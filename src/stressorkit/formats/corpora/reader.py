@@ -89,7 +89,8 @@ def _drafts_of(path: Path, schema: Schema) -> list[DraftNote]:
 def _folder(folder: Path, schema: Schema) -> Iterator[DraftNote]:
     files = files_below(folder)
     annotations = [path for path in files if path.suffix == ".ann"]
-    yield from read_brat(folder, annotations, schema)
+    if annotations:
+        yield from read_brat(folder, annotations, schema)
     for path in files:
         # In a brat folder, a text without annotations has not been reviewed.
         if suffix_of(path) in _READERS and not (annotations and path.suffix == ".txt"):
