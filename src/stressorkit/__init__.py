@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from stressorkit.engines.spark import annotate_spark
     from stressorkit.errors import InputError, JobError
     from stressorkit.mention import Mention, Screen
-    from stressorkit.risk.study import study_text
+    from stressorkit.risk.study_file import study_text
     from stressorkit.settings import Settings
     from stressorkit.workflows.adjudicate import adjudicate
     from stressorkit.workflows.annotate import annotate
@@ -23,9 +23,11 @@ if TYPE_CHECKING:
     from stressorkit.workflows.export import export
     from stressorkit.workflows.phenotype import phenotype
     from stressorkit.workflows.review import review
-    from stressorkit.workflows.risk import risk_fit, risk_score
     from stressorkit.workflows.risk_evaluate import risk_evaluate
+    from stressorkit.workflows.risk_fit import risk_fit
+    from stressorkit.workflows.risk_score import risk_score
     from stressorkit.workflows.risk_simulate import risk_simulate
+    from stressorkit.workflows.risk_validate import risk_validate
     from stressorkit.workflows.train import train
 
 __all__ = [
@@ -51,6 +53,7 @@ __all__ = [
     "risk_fit",
     "risk_score",
     "risk_simulate",
+    "risk_validate",
     "study_text",
     "train",
 ]
@@ -66,9 +69,7 @@ _MODULES = {
     "Screen": "mention",
     "Settings": "settings",
     "ablate": "workflows.evaluate",
-    "risk_fit": "workflows.risk",
-    "risk_score": "workflows.risk",
-    "study_text": "risk.study",
+    "study_text": "risk.study_file",
 }
 
 

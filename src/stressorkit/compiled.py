@@ -47,6 +47,12 @@ class _Cache(FunctionCache):
             super().save_overload(*entry)
 
 
+def clipped_log_odds(probabilities: Array, surest: float) -> Array:
+    """Kept finite: no probability is taken to lie nearer to 0 or 1 than ``surest``."""
+    clipped = np.clip(probabilities, surest, 1 - surest)
+    return np.log(clipped / (1 - clipped))
+
+
 def jit(function: _Function) -> _Function:
     """Compile on first use, and keep the result on disk for later runs."""
     function.__qualname__ += f"_{_shared_sources_stamp()}"

@@ -30,7 +30,7 @@ for _command in (
     app.command(cls=ListCommand, no_args_is_help=True)(_command)
 
 _risk = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build and judge suicide-risk models.")
-for _step in (risk.simulate, risk.fit, risk.score, risk.evaluate, risk.study):
+for _step in (risk.simulate, risk.fit, risk.score, risk.validate, risk.evaluate, risk.study):
     _risk.command(cls=ListCommand, no_args_is_help=True)(_step)
 app.add_typer(_risk, name="risk")
 

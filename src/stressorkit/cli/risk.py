@@ -19,11 +19,21 @@ def simulate(
     seed: shared.Seed = 0,
     no_signal: Annotated[bool, flag("--no-signal", "Make outcomes independent of everything.")] = False,
     rate: Annotated[float, option("Multiply the rates of the outcomes.", "X")] = 1.0,
+    real_rates: Annotated[bool, flag("--real-rates", "Make outcomes as rare as in life.")] = False,
+    rare_codes: Annotated[int, option("How many codes that bear on nothing.", "N")] = 15_000,
 ) -> None:
     """Write a fictional OMOP cohort with notes, whose true risks are known."""
     from stressorkit.cli.console import tell
 
-    sizes = stressorkit.risk_simulate(output, patients=patients, seed=seed, signal=not no_signal, rate=rate)
+    sizes = stressorkit.risk_simulate(
+        output,
+        patients=patients,
+        seed=seed,
+        signal=not no_signal,
+        rate=rate,
+        real_rates=real_rates,
+        rare_codes=rare_codes,
+    )
     tell(f"Wrote {output}: {sizes['person']:,} fictional patients with {sizes['note']:,} visits and notes.")
 
 
@@ -48,7 +58,7 @@ def fit(
     for table in result.flow if check else ():
         console.print_table(console.stdout, table.title, table.headings, table.rows)
     if result.metrics is not None and output:
-        scores.print_risk_summary(console.stderr, result.metrics)
+        scores.print_risk_summary(console.stderr, result.metrics, "On the test set")
         console.tell(f"Wrote {output}. The report is {output / 'report.html'}.")
     for remark in result.remarks:
         console.tell(remark)
@@ -68,9 +78,43 @@ def score(
     options: dict[str, Any] = {"workers": None, **given(**locals())}
     from stressorkit.cli.console import progress_bar, tell
 
+    remarks: list[str] = []
     with progress_bar() as progress:
-        scores = stressorkit.risk_score(**options, progress=progress)
+        scores = stressorkit.risk_score(**options, progress=progress, remark=remarks.append)
     tell(f"Wrote {output} with {len(scores):,} scores.")
+    for remark in remarks:
+        tell(remark)
+
+
+def validate(
+    data: Data,
+    model: Annotated[Path, option("A folder written by 'risk fit'.", "DIR")],
+    output: Annotated[Path, shared.output("FOLDER", "The folder for the metrics and the report.")],
+    since: Annotated[str | None, option("Judge only the rows from this day on.", "DATE")] = None,
+    recalibrate: Annotated[
+        bool, flag("--recalibrate", "Also make FOLDER a model that is calibrated to this data.")
+    ] = False,
+    complete_through: Annotated[
+        str | None, option("The last day of complete outcomes. By default the data tells.", "DATE")
+    ] = None,
+    notes: NotesRun = None,
+    suppress: shared.Suppress = None,
+    date_format: shared.DateFormat = None,
+    workers: shared.Workers = None,
+) -> None:
+    """Judge fitted models at another site or in later years."""
+    options: dict[str, Any] = {"workers": None, **given(**locals())}
+    from stressorkit.cli import console, scores
+
+    with console.progress_bar(logged=True) as progress:
+        result = stressorkit.risk_validate(**options, progress=progress)
+    assert result.metrics is not None
+    scores.print_risk_summary(console.stderr, result.metrics, "On this data")
+    console.tell(f"Wrote {output}. The report is {output / 'report.html'}.")
+    if recalibrate:
+        console.tell(f"The figures above are from before recalibration. Use the updated model as --model {output}.")
+    for remark in result.remarks:
+        console.tell(remark)
 
 
 def evaluate(

@@ -73,12 +73,14 @@ def print_ablation(console: Console, table: pl.DataFrame) -> None:
     print_table(console, "Stressors, as each stage is added", headings, rows)
 
 
-def print_risk_summary(console: Console, metrics: pl.DataFrame) -> None:
+def print_risk_summary(console: Console, metrics: pl.DataFrame, title: str) -> None:
     rows = []
     for (model, horizon), group in metrics.partition_by("model", "horizon_days", as_dict=True).items():
-        figures = (interval(*group.filter(metric=name).row(0)[-3:], places=3) for name in ("auroc", "auprc"))
-        rows.append([str(model), str(horizon or "all"), *figures])
-    print_table(console, "On the test set, with 95% intervals", ("Model", "Days", "AUROC", "AUPRC"), rows)
+        figures = {row[0]: row[1:] for row in group.select("metric", "value", "ci_low", "ci_high").rows()}
+        ranking = (interval(*figures[name], places=3) for name in ("auroc", "auprc"))
+        calibration = decimal(figures["observed_over_expected"][0]) if "observed_over_expected" in figures else ""
+        rows.append([str(model), str(horizon or "all"), *ranking, calibration])
+    print_table(console, f"{title}, with 95% intervals", ("Model", "Days", "AUROC", "AUPRC", "O/E"), rows)
 
 
 def print_risk_metrics(console: Console, metrics: pl.DataFrame) -> None:

@@ -12,7 +12,7 @@ VISIT, DIAGNOSIS, DRUG, PROCEDURE, LAB, OTHER, CUI, STRESSOR = (
 OUTPATIENT, EMERGENCY, INPATIENT, PSYCHIATRIC = VISITS = tuple(
     f"{VISIT}/{setting}" for setting in ("outpatient", "emergency", "inpatient", "psychiatric")
 )
-BIRTH, DEATH, SEX, RACE, NOTE = "birth", "death", "sex", "race", "note"
+BIRTH, DEATH, SEX, RACE, ETHNICITY, NOTE = "birth", "death", "sex", "race", "ethnicity", "note"
 
 # The words with which a code's first part names its kind.
 _KINDS = {
@@ -26,6 +26,7 @@ _KINDS = {
     DEATH: "meds_death",
     SEX: "gender|sex",
     RACE: "race",
+    ETHNICITY: "ethnicity",
     NOTE: ".*notes?",
 }
 _ICD9, _ICD10 = re.compile(r"\d{3,5}|V\d{2,4}|E\d{3,4}"), re.compile(r"[A-Z]\d[0-9A-Z]{1,5}")
@@ -48,6 +49,21 @@ _NAMED_LISTS = {
 }
 _SUICIDE_DEATH = re.compile(r"ICD10/(?:X[67]\d|X8[0-4]|Y870|U03)|ICD9/E95|/(?:44301001|(?:concept )?440925)$")
 _NEVER_AN_EVENT = re.compile(r"ICD10/(?:[S-Y]\w{5}[DS]$|Z915|Y87)|ICD9/(?:E959|E989|V1559)")
+# ICD-9 codes an injury or poisoning, and apart from it, with an E, its cause. E849 is only the place where it happened.
+_INJURY_WITHOUT_INTENT = re.compile(rf"{DIAGNOSIS}/ICD9/[89]\d\d")
+_OTHER_CAUSE_OF_INJURY = re.compile(rf"{DIAGNOSIS}/ICD9/E(?!849|87)(?:8\d|9[0-467])")
+_POISONING_OR_CUT_ARM = rf"{DIAGNOSIS}/ICD9/(?:9[678]|881)"
+_OMOP_SELF_HARM = rf".*/{_CONCEPT_ID}(?:4219484|4092411)$"  # a suicide attempt, and self-injurious behaviour
+_MAY_BE_SELF_HARM = re.compile(
+    "|".join(
+        [
+            *(f"{DIAGNOSIS}/(?:{named.pattern})" for named in _NAMED_LISTS.values()),
+            _OTHER_SELF_HARM,
+            _OMOP_SELF_HARM,
+            _POISONING_OR_CUT_ARM,
+        ]
+    )
+)
 
 
 def canonical(raw: str, *, before_icd10: bool = False) -> str:
@@ -115,6 +131,20 @@ def event_rule(entries: Sequence[str]) -> Callable[[str], bool]:
     """Follow-up, late-effect and history codes are never events, whatever the list says."""
     is_listed = code_list(entries)
     return lambda code: is_listed(code) and not _NEVER_AN_EVENT.search(code)
+
+
+def may_be_self_harm(code: str) -> bool:
+    """Whether studies take a code for an attempt."""
+    return bool(_MAY_BE_SELF_HARM.match(code))
+
+
+def is_injury_without_intent(code: str) -> bool:
+    return bool(_INJURY_WITHOUT_INTENT.match(code))
+
+
+def is_other_cause_of_injury(code: str) -> bool:
+    """An accident, an adverse effect or an assault."""
+    return bool(_OTHER_CAUSE_OF_INJURY.match(code))
 
 
 def cause_rule(entries: Sequence[str]) -> Callable[[str], bool]:

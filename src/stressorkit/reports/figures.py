@@ -27,8 +27,13 @@ def save_figure(figure: Figure, path: Path) -> None:
         figure.savefig(draft, format=path.suffix[1:].lower(), dpi=200)
 
 
-def embedded(figure: Figure) -> str:
-    """The figure as the address of an image that needs no file."""
+def as_svg(figure: Figure) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
+    return content.getvalue()
+
+
+def embedded(figure: Figure | bytes) -> str:
+    """The figure, or its SVG, as the address of an image that needs no file."""
+    content = figure if isinstance(figure, bytes) else as_svg(figure)
+    return "data:image/svg+xml;base64," + base64.b64encode(content).decode()

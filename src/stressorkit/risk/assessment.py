@@ -1,4 +1,4 @@
-"""Judging the fitted models on the test rows."""
+"""Judging fitted models, and the baselines beside them, on rows that they never saw."""
 
 from dataclasses import dataclass
 
@@ -6,25 +6,30 @@ import numpy as np
 import polars as pl
 
 from stressorkit.compiled import Array
+from stressorkit.progress import Progress
+from stressorkit.risk.baselines import baselines_of
+from stressorkit.risk.cohort import Cohort
 from stressorkit.risk.fitted import Fitted, FittedModel
 from stressorkit.risk.records import Records, Rows
 from stressorkit.risk.split import Split
-from stressorkit.risk.study import Study
-from stressorkit.risk.training import Trainer
-from stressorkit.stats.risk_metrics import Metric, Scored, bootstrap_metrics, cutoff_at
+from stressorkit.risk.study import Horizon, Study
+from stressorkit.stats.risk_metrics import Metrics, Scored, bootstrap_metrics, cutoff_at
+
+POSITIVE = 0.5  # the cutoff of a baseline, whose scores are whole numbers
 
 
 @dataclass(frozen=True)
-class Tested:
+class Evaluation:
     """One model at one horizon."""
 
     model: FittedModel
-    horizon: int | None
+    horizon: Horizon
     rows: Rows
     log_odds: Array
     scored: Scored
     cutoffs: dict[float, float]  # for each specificity
-    metrics: dict[Metric, Array]
+    metrics: Metrics
+    has_enough_cases: bool  # or else the metrics are empty
 
     @property
     def is_own_horizon(self) -> bool:
@@ -32,39 +37,79 @@ class Tested:
         return self.horizon == self.model.horizon
 
 
-def assess(fitted: Fitted, trainer: Trainer, splits: dict[int | None, Split], *, show_counts: bool) -> list[Tested]:
-    study, cohort = trainer.study, trainer.cohort
-    tested: list[Tested] = []
-    for trained_at, split in splits.items():
-        trainer.progress("Testing the models", len(tested), len(study.horizons) * len(fitted.models) // len(splits))
-        rows, models = split.test, [model for model in fitted.models if model.horizon == trained_at]
-        scores = fitted.log_odds(trainer.records, rows, models)
-        for horizon in (horizon for horizon in study.horizons if study.trained_at(horizon) == trained_at):
-            labels, is_own = cohort.labels(rows, horizon), horizon == trained_at
-            for model, log_odds in zip(models, scores, strict=True):
-                scored = Scored(labels, model.probabilities(log_odds, study), rows.patient)
-                controls = scored.score[~labels]
-                if horizon is None:  # an alarm needs its threshold beforehand
-                    held = trainer.held_out[model.name, None]
-                    controls = model.probabilities(held.log_odds[~held.sample.labels], study)
-                cutoffs = {level: cutoff_at(level, controls) for level in study.report.specificities}
-                metrics = bootstrap_metrics(
-                    scored,
-                    cutoffs=list(cutoffs.values()),
-                    thresholds=study.report.thresholds if is_own else (),
-                    calibration=is_own,
-                    replicates=study.report.bootstraps,
-                    seed=study.training.seed,
-                )
-                if (cases := len(np.unique(rows.patient[labels]))) < study.training.least_outcomes:
-                    metrics = {metric: np.full_like(values, np.nan) for metric, values in metrics.items()}
-                    remark = f"Too few test patients have the outcome within {horizon} days to judge a model"
-                    trainer.remarks += [f"{remark}: {cases}." if show_counts else f"{remark}."] * (model is models[0])
-                tested.append(Tested(model, horizon, rows, log_odds, scored, cutoffs, metrics))
-    return tested
+@dataclass(frozen=True)
+class BaselineEvaluation:
+    name: str
+    horizon: Horizon
+    scored: Scored
+    known_rows: int
+    metrics: Metrics
 
 
-def score_rows(records: Records, rows: Rows, model: str, horizon: int | None, scores: Array) -> pl.DataFrame:
+def assess(
+    fitted: Fitted, records: Records, cohort: Cohort, splits: dict[Horizon, Split], study: Study, progress: Progress
+) -> list[Evaluation]:
+    progress("Scoring")
+    all_rows = Rows.union([split.judged for split in splits.values()])
+    log_odds = fitted.log_odds(records, all_rows)
+    risks = fitted.risks(log_odds, study)
+    tasks = [(at, model) for at in study.horizons for model in fitted.models if model.horizon == study.trained_at(at)]
+    evaluations = []
+    for done, (horizon, model) in enumerate(tasks):
+        progress("Judging the models", done, len(tasks))
+        rows = splits[model.horizon].judged
+        places = rows.places_in(all_rows)
+        scored = Scored(cohort.labels(rows, horizon), risks[model.key][places], rows.patient)
+        evaluations.append(evaluate(model, horizon, rows, log_odds[model.key][places], scored, study))
+    return evaluations
+
+
+def evaluate(
+    model: FittedModel, horizon: Horizon, rows: Rows, log_odds: Array, scored: Scored, study: Study
+) -> Evaluation:
+    report = study.report
+    # A model of format 1 has no cutoffs of its own.
+    cutoffs = model.cutoffs or [cutoff_at(level, scored.score[~scored.outcome]) for level in report.specificities]
+    is_own_horizon = horizon == model.horizon
+    metrics = bootstrap_metrics(
+        scored,
+        cutoffs=cutoffs,
+        thresholds=report.thresholds if is_own_horizon else (),
+        calibration=is_own_horizon,
+        replicates=report.bootstraps,
+        seed=study.training.seed,
+    )
+    has_enough_cases = len(np.unique(rows.patient[scored.outcome])) >= study.training.least_outcomes
+    if not has_enough_cases:
+        metrics = {metric: np.full_like(values, np.nan) for metric, values in metrics.items()}
+    by_level = dict(zip(report.specificities, cutoffs, strict=True))
+    return Evaluation(model, horizon, rows, log_odds, scored, by_level, metrics, has_enough_cases)
+
+
+def assess_baselines(
+    records: Records, cohort: Cohort, splits: dict[Horizon, Split], study: Study
+) -> list[BaselineEvaluation]:
+    """On the same rows and replicates as the models, so that their differences are paired."""
+    evaluations = []
+    for horizon, split in splits.items():
+        rows = split.judged
+        labels = cohort.labels(rows, horizon)
+        for baseline in baselines_of(records, rows):
+            scored = Scored(labels, baseline.scores, rows.patient)
+            metrics = bootstrap_metrics(
+                scored,
+                cutoffs=[POSITIVE],
+                calibration=False,
+                replicates=study.report.bootstraps,
+                seed=study.training.seed,
+            )
+            evaluations.append(
+                BaselineEvaluation(baseline.name, horizon, scored, int(baseline.is_known.sum()), metrics)
+            )
+    return evaluations
+
+
+def score_table(records: Records, rows: Rows, model: str, horizon: Horizon, scores: Array) -> pl.DataFrame:
     return pl.DataFrame({"patient_id": records.column("patient_id", rows), "date": rows.day, "score": scores}).select(
         pl.lit(model).alias("model"),
         pl.lit(horizon, pl.Int64).alias("horizon_days"),
@@ -72,16 +117,3 @@ def score_rows(records: Records, rows: Rows, model: str, horizon: int | None, sc
         pl.col("date").cast(pl.Int32).cast(pl.Date),
         "score",
     )
-
-
-def true_risks(hazards: pl.DataFrame, records: Records, rows: Rows, horizon: int | None, study: Study) -> Array:
-    """From the simulator's hazards: each row's chance of an outcome within the horizon, or else within the record."""
-    rate = pl.sum_horizontal(["attempt", "death"] if study.outcome.event == "either" else [study.outcome.event])
-    window = (
-        (rows.start, np.full(len(rows), np.iinfo(np.int32).max)) if horizon is None else (rows.day, rows.day + horizon)
-    )
-    wanted = pl.LazyFrame({"patient_id": records.column("patient_id", rows), "after": window[0], "until": window[1]})
-    days = (pl.min_horizontal("to_day", "until") - pl.max_horizontal(pl.col("from_day") - 1, "after")).clip(0)
-    joined = wanted.with_row_index().join(hazards.lazy(), on="patient_id", how="left")
-    summed = joined.group_by("index").agg(total=(rate * days).sum()).sort("index").collect(engine="streaming")
-    return -np.expm1(-summed["total"].to_numpy())

@@ -1,100 +1,88 @@
 """The rows of a study, with every exclusion counted."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats import codes
-from stressorkit.risk.outcomes import NEVER, ends_of, episodes_of, next_outcome, visits_of
-from stressorkit.risk.records import EARLIEST, LATEST, Events, Records, Rows, days_of, moments, patients_of, to_day
-from stressorkit.risk.study import CohortRules, Study
+from stressorkit.risk.follow_up import FollowUp, follow_up_of
+from stressorkit.risk.outcomes import NEVER, Outcomes
+from stressorkit.risk.records import EARLIEST, Events, Records, Rows, days_of, moments, patients_of
+from stressorkit.risk.study import CohortRules, Horizon, Study
+from stressorkit.risk.visits import ends_of, episodes_of, visits_of
 
 NOUNS = {"visit": "visit clusters", "stay": "psychiatric stays", "patient": "patients"}
 
-_MOST_STRAYS = 0.005  # the share of visits
-_LEAST_BREAK = 14  # days without any visit, before strays
-_GAPS_COMPARED = 100
 
-
-@dataclass
+@dataclass(frozen=True)
 class Cohort:
     rows: Rows
-    outcomes: Array  # sorted moments
-    complete_through: int
-    candidates: int
-    excluded: dict[str, int] = field(default_factory=dict)
+    outcomes: Outcomes
+    follow_up: FollowUp
+    left_out: dict[str, Rows] = field(default_factory=dict)  # by reason
 
-    def exclude(self, reason: str, is_out: Array) -> None:
-        self.excluded[reason] = int(is_out.sum())
-        self.rows = self.rows[~is_out]
+    @property
+    def excluded(self) -> dict[str, int]:
+        return {reason: len(rows) for reason, rows in self.left_out.items()}
+
+    @property
+    def candidates(self) -> int:
+        return len(self.rows) + sum(self.excluded.values())
+
+    def without(self, reason: str, is_out: Array) -> "Cohort":
+        return replace(self, rows=self.rows[~is_out], left_out=self.left_out | {reason: self.rows[is_out]})
 
     def days_to_outcome(self, rows: Rows) -> Array:
         """Far more than any horizon where there is none."""
-        return next_outcome(self.outcomes, rows.patient, rows.day + 1) - rows.day
+        return self.outcomes.next_day(rows.patient, rows.day + 1) - rows.day
 
-    def labels(self, rows: Rows, horizon: int | None) -> Array:
+    def labels(self, rows: Rows, horizon: Horizon) -> Array:
         if horizon is None:
-            return next_outcome(self.outcomes, rows.patient) != NEVER
+            return self.outcomes.next_day(rows.patient) != NEVER
         return self.days_to_outcome(rows) <= horizon
 
-    def is_complete(self, horizon: int | None) -> Array:
-        """Whether each row's whole horizon was observed."""
-        return self.rows.day + (horizon or 0) <= self.complete_through
-
     def is_first_ever(self, rows: Rows) -> Array:
-        return next_outcome(self.outcomes, rows.patient) > rows.day
+        """Whether the patient has had no outcome so far."""
+        return self.outcomes.next_day(rows.patient) > rows.day
 
 
-def build_cohort(records: Records, outcomes: Array, study: Study) -> Cohort:
-    visits, rules = visits_of(records), study.cohort
+def build_cohort(records: Records, outcomes: Outcomes, study: Study, *, for_scoring: bool = False) -> Cohort:
+    """Scoring looks at no outcome ahead, so it needs no follow-up."""
+    visits = visits_of(records)
     if not len(visits.moment):
         raise InputError("The data set has no visit and no dated event.")
-    given = study.outcome.outcomes_complete_through
-    through = to_day(given) if given else _end_of_records(days_of(visits.moment))
-    if rules.unit == "patient":
-        return _patients(records, visits, outcomes[days_of(outcomes) <= through], through, rules)
+    follow_up = FollowUp() if for_scoring else follow_up_of(records, days_of(visits.moment), outcomes, study)
+    build = {"visit": _visit_clusters, "stay": _stays, "patient": _patients}[study.cohort.unit]
+    return build(records, outcomes, follow_up, study.cohort)
 
-    if rules.unit == "visit":
-        rows = _merged(visits_of(records, codes.OUTPATIENT, codes.EMERGENCY), rules.gap_days)
-    else:
-        stays = _psychiatric_stays(records, rules)
-        rows = _merged(stays, 0)
-    cohort = Cohort(rows, outcomes, through, len(rows))
-    if rules.unit == "stay":
-        first, stop = stays[np.isfinite(stays.value)].between(rows.patient, rows.start, rows.day)
-        cohort.exclude("without a date of discharge", first == stop)
-    _exclude_by_age(cohort, records, rules)
-    cohort.exclude("dead by then", records.column("death", cohort.rows).fill_null(LATEST).to_numpy() <= cohort.rows.day)
+
+def _visit_clusters(records: Records, outcomes: Outcomes, follow_up: FollowUp, rules: CohortRules) -> Cohort:
+    clusters = _merged(visits_of(records, codes.OUTPATIENT, codes.EMERGENCY), rules.gap_days)
+    cohort = alive_and_of_age(Cohort(clusters, outcomes, follow_up), records, rules)
     rows = cohort.rows
-    if rules.unit == "stay":
-        cohort.exclude(
-            f"lasting {rules.longest_stay_days} days or more", rows.day - rows.start >= rules.longest_stay_days
-        )
-    else:
-        is_near = next_outcome(outcomes, rows.patient, rows.start - rules.gap_days) <= rows.day + rules.gap_days
-        cohort.exclude(f"within {rules.gap_days} days of an outcome", is_near)
-    return cohort
+    is_near = outcomes.next_day(rows.patient, rows.start - rules.gap_days) <= rows.day + rules.gap_days
+    return cohort.without(f"within {rules.gap_days} days of an outcome", is_near)
 
 
-def _end_of_records(days: Array) -> int:
-    """The last day of visits, less any few that lie far beyond the rest, as mistyped or planned ones do."""
-    distinct, counts = np.unique(days, return_counts=True)
-    gaps = np.diff(distinct)
-    later_visits = len(days) - np.cumsum(counts)[:-1]
-    is_in_tail = later_visits <= _MOST_STRAYS * len(days)
-    usual_gaps = gaps[~is_in_tail][-_GAPS_COMPARED:]
-    breaks = np.flatnonzero(is_in_tail & (gaps > max(_LEAST_BREAK, 2 * usual_gaps.max(initial=0))))
-    return int(distinct[breaks[0] if len(breaks) else -1])
+def _stays(records: Records, outcomes: Outcomes, follow_up: FollowUp, rules: CohortRules) -> Cohort:
+    stays = _psychiatric_stays(records, rules)
+    rows = _merged(stays, 0)
+    first, stop = stays[np.isfinite(stays.value)].between(rows.patient, rows.start, rows.day)
+    cohort = Cohort(rows, outcomes, follow_up).without("without a date of discharge", first == stop)
+    cohort = alive_and_of_age(cohort, records, rules)
+    is_long = cohort.rows.day - cohort.rows.start >= rules.longest_stay_days
+    return cohort.without(f"lasting {rules.longest_stay_days} days or more", is_long)
 
 
-def _exclude_by_age(cohort: Cohort, records: Records, rules: CohortRules) -> None:
-    cohort.exclude("of unknown age", np.isnan(records.ages(cohort.rows)))
+def alive_and_of_age(cohort: Cohort, records: Records, rules: CohortRules) -> Cohort:
+    """At each row's day."""
+    cohort = cohort.without("of unknown age", np.isnan(records.ages(cohort.rows)))
     ages = records.ages(cohort.rows)
-    cohort.exclude(
-        f"aged under {rules.min_age} or over {rules.max_age}", (ages < rules.min_age) | (ages > rules.max_age)
-    )
+    is_outside = (ages < rules.min_age) | (ages > rules.max_age)
+    cohort = cohort.without(f"aged under {rules.min_age} or over {rules.max_age}", is_outside)
+    return cohort.without("dead by then", records.death_days()[cohort.rows.patient] <= cohort.rows.day)
 
 
 def _merged(visits: Events, gap_days: int) -> Rows:
@@ -106,37 +94,35 @@ def _psychiatric_stays(records: Records, rules: CohortRules) -> Events:
     stays = visits_of(records, codes.INPATIENT, codes.PSYCHIATRIC)
     diagnoses = records.events.having(codes.code_list(rules.stay_diagnoses))
     first, stop = diagnoses.between(patients_of(stays.moment), days_of(stays.moment), days_of(ends_of(stays)))
-    chosen = (stays.columns_of([codes.PSYCHIATRIC])[stays.code] == 0) | (stop > first)
-    if not chosen.any():
+    is_marked = stays.columns_of([codes.PSYCHIATRIC])[stays.code] == 0
+    is_psychiatric = is_marked | (stop > first)
+    if not is_psychiatric.any():
         raise InputError(
-            f"None of the {len(chosen):,} inpatient stays is marked as psychiatric. Name the diagnoses that make one "
-            'so in the study, such as stay_diagnoses = ["F2*", "F3*"].'
+            f"None of the {len(is_psychiatric):,} inpatient stays is marked as psychiatric. Name the diagnoses that "
+            'make one so in the study, such as stay_diagnoses = ["F2*", "F3*"].'
         )
-    return stays[chosen]
+    return stays[is_psychiatric]
 
 
-def _patients(records: Records, visits: Events, outcomes: Array, through: int, rules: CohortRules) -> Cohort:
+def _patients(records: Records, outcomes: Outcomes, follow_up: FollowUp, rules: CohortRules) -> Cohort:
     """A row per patient, from the first visit to the day before the first outcome, or else to the last record."""
     everyone = np.arange(len(records.patients))
-    days = np.unique(visits.moment)
-    first, stop = (
-        np.searchsorted(days, moments(everyone, EARLIEST)),
-        np.searchsorted(days, moments(everyone, through), "right"),
-    )
-    start, last_visit = days_of(days[np.minimum(first, len(days) - 1)]), days_of(days[stop - 1])
-    last_record = days_of(records.events.moment[records.events.between(everyone, EARLIEST, through)[1] - 1])
-    event = next_outcome(outcomes, everyone)
-    cohort = Cohort(
-        Rows(everyone, start, np.where(event == NEVER, last_record, event - 1)), outcomes, through, len(everyone)
-    )
+    last_day = follow_up.last_day(everyone)
+    outcomes = outcomes.only(days_of(outcomes.moment) <= last_day[patients_of(outcomes.moment)])
 
-    is_brief = (stop - first < max(rules.min_visits, 1)) | (last_visit - start < rules.min_span_days)
-    cohort.exclude(f"with fewer than {rules.min_visits} visits over {rules.min_span_days} days", is_brief)
-    cohort.exclude("of unknown age", np.isnan(records.ages(cohort.rows)))
-    rows = cohort.rows
-    first_age, last_age = (records.ages(Rows(rows.patient, rows.start, day)) for day in (rows.start, rows.day))
-    is_outside = (last_age < rules.min_age) | (first_age > rules.max_age)
-    cohort.exclude(f"with no record between the ages of {rules.min_age} and {rules.max_age}", is_outside)
-    cohort.exclude("of unknown sex", (records.column("sex", cohort.rows) == "unknown").to_numpy())
-    cohort.exclude("whose first encounter is the outcome", cohort.rows.day < cohort.rows.start)
-    return cohort
+    visit_days = np.unique(visits_of(records).moment)
+    first = np.searchsorted(visit_days, moments(everyone, EARLIEST))
+    stop = np.searchsorted(visit_days, moments(everyone, last_day), side="right")
+    first_visit = days_of(visit_days[np.minimum(first, len(visit_days) - 1)])
+    last_visit = days_of(visit_days[stop - 1])
+    last_record = days_of(records.events.moment[records.events.between(everyone, EARLIEST, last_day)[1] - 1])
+    event = outcomes.next_day(everyone)
+    cohort = Cohort(Rows(everyone, first_visit, np.where(event == NEVER, last_record, event - 1)), outcomes, follow_up)
+
+    is_brief = (stop - first < max(rules.min_visits, 1)) | (last_visit - first_visit < rules.min_span_days)
+    cohort = cohort.without(f"with fewer than {rules.min_visits} visits over {rules.min_span_days} days", is_brief)
+    cohort = cohort.without("of unknown age", np.isnan(records.ages(cohort.rows)))
+    is_outside = (records.ages(cohort.rows) < rules.min_age) | (records.first_ages(cohort.rows) > rules.max_age)
+    cohort = cohort.without(f"with no record between the ages of {rules.min_age} and {rules.max_age}", is_outside)
+    cohort = cohort.without("of unknown sex", (records.column("sex", cohort.rows) == "unknown").to_numpy())
+    return cohort.without("whose first encounter is the outcome", cohort.rows.day < cohort.rows.start)

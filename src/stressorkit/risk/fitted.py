@@ -1,30 +1,43 @@
 """A study's fitted models, and how they score rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.risk.features.block import Block
-from stressorkit.risk.models.calibration import Calibration, log_odds
-from stressorkit.risk.models.fitting import Stack
-from stressorkit.risk.models.naive_bayes import NaiveBayes
+from stressorkit.risk.models.calibration import Calibration
+from stressorkit.risk.models.learner import Matrix, Predictor
+from stressorkit.risk.origin import Origin
 from stressorkit.risk.records import Records, Rows
-from stressorkit.risk.study import Study
+from stressorkit.risk.study import Horizon, Study
 
-_CELLS_AT_ONCE = 30_000_000  # the features of all rows would not fit in memory
+_CELLS_AT_ONCE = 20_000_000  # the features of all rows would not fit in memory
+
+
+class Key(NamedTuple):
+    """What tells one fitted model from the others."""
+
+    name: str
+    horizon: Horizon
 
 
 @dataclass(frozen=True)
 class FittedModel:
     name: str
-    horizon: int | None
+    horizon: Horizon
     blocks: list[str]
-    predictor: Stack | NaiveBayes
+    predictor: Predictor
     offset: float = 0.0  # undoes the sampling, in log odds
     calibration: Calibration | None = None
+    cutoffs: list[float] = field(default_factory=list)  # the risks that gave the study's specificities before the test
 
-    def probabilities(self, log_odds: Array, study: Study) -> Array:
+    @property
+    def key(self) -> Key:
+        return Key(self.name, self.horizon)
+
+    def calibrated(self, log_odds: Array, study: Study) -> Array:
         assert self.calibration
         return self.calibration.apply(log_odds, study.training.calibration)
 
@@ -32,20 +45,37 @@ class FittedModel:
 @dataclass(frozen=True)
 class Fitted:
     blocks: dict[str, Block]
-    models: list[FittedModel]
+    models: list[FittedModel]  # in rising order of horizon
+    leader: str | None = None  # the model that did best before the test set was looked at
+    origins: list[Origin] = field(default_factory=list)  # where it was fitted, and then recalibrated
 
-    def log_odds(self, records: Records, rows: Rows, models: list[FittedModel]) -> list[Array]:
+    @property
+    def main_model(self) -> str:
+        return self.leader or self.models[0].name
+
+    def matrix(self, records: Records, rows: Rows, blocks: list[str]) -> Matrix:
+        return Matrix.of({name: self.blocks[name] for name in blocks}, records, rows)
+
+    def log_odds(self, records: Records, rows: Rows) -> dict[Key, Array]:
         """Each model's scores before calibration. A block is computed once for all the models that read it."""
-        names = list(dict.fromkeys(name for model in models for name in model.blocks))
-        size = max(1, _CELLS_AT_ONCE // sum(len(self.blocks[name].names) for name in names)) if names else len(rows) + 1
-        scores = [np.empty(len(rows)) for _ in models]
+        blocks = list(dict.fromkeys(name for model in self.models for name in model.blocks))
+        width = sum(len(self.blocks[name].names) for name in blocks)
+        size = max(1, _CELLS_AT_ONCE // max(width, 1))
+        scores = {model.key: np.empty(len(rows)) for model in self.models}
         for start in range(0, len(rows), size):
-            part = rows[start : start + size]
-            matrices = {name: self.blocks[name].transform(records, part) for name in names}
-            for model, result in zip(models, scores, strict=True):
-                if isinstance(model.predictor, NaiveBayes):
-                    result[start : start + size] = model.predictor.score(records, part)
-                else:
-                    features = np.hstack([matrices[name] for name in model.blocks])
-                    result[start : start + size] = log_odds(model.predictor.predict(features))
-        return [result + model.offset for model, result in zip(models, scores, strict=True)]
+            some = slice(start, start + size)
+            matrix = self.matrix(records, rows[some], blocks)
+            for own_blocks in dict.fromkeys(tuple(model.blocks) for model in self.models):
+                features = matrix.of_blocks(list(own_blocks)).values
+                for model in (model for model in self.models if tuple(model.blocks) == own_blocks):
+                    scores[model.key][some] = model.predictor.log_odds(records, rows[some], features) + model.offset
+        return scores
+
+    def risks(self, log_odds: dict[Key, Array], study: Study) -> dict[Key, Array]:
+        """Probabilities. Each horizon has its own model, but a risk is never below that within fewer days."""
+        risks = {}
+        so_far: dict[str, Array] = {}
+        for model in self.models:
+            own = model.calibrated(log_odds[model.key], study)
+            risks[model.key] = so_far[model.name] = np.maximum(own, so_far.get(model.name, own))
+        return risks

@@ -1,6 +1,7 @@
-"""When outcomes happened, as sorted moments."""
+"""When outcomes happened, and which of their codes record no new one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -8,74 +9,120 @@ import polars as pl
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats import codes
-from stressorkit.risk.records import EARLIEST, LATEST, Events, Records, days_of, moments, patients_of
+from stressorkit.risk.records import EARLIEST, LATEST, Records, days_of, moments, patients_of
 from stressorkit.risk.study import OutcomeRules
+from stressorkit.risk.visits import episodes_of, visits_of
 
 NEVER = LATEST
+_USUAL_GAP_DAYS = 30
 
 
-def visits_of(records: Records, *settings: str) -> Events:
-    """Without any visit in the data, every day with an event is taken for an outpatient one."""
-    if not set(codes.VISITS).isdisjoint(records.events.codes):
-        return records.events.having((settings or codes.VISITS).__contains__)
-    days = np.unique(records.events.moment) if codes.OUTPATIENT in (settings or codes.VISITS) else np.empty(0, np.int64)
-    return Events(days, np.zeros(len(days), np.int32), np.zeros(len(days), np.float32), [codes.OUTPATIENT])
+@dataclass(frozen=True)
+class Outcomes:
+    moment: Array  # sorted
+    coded_days: int = 0  # days on which a patient had one of the outcome's codes
+    not_counted: dict[str, int] = field(default_factory=dict)  # those of them that are no new outcome, by reason
+    is_self_harm: bool = False  # whether the rule for repeated attempts was applied
+    gap_days: int = 0
+
+    def next_day(self, patients: Array, from_day: Array | int = EARLIEST) -> Array:
+        """The day of each patient's first outcome on or after a day, or NEVER."""
+        found = np.append(self.moment, -1)[np.searchsorted(self.moment, moments(patients, from_day))]
+        return np.where(patients_of(found) == patients, days_of(found), NEVER)
+
+    def only(self, is_kept: Array) -> "Outcomes":
+        return replace(self, moment=self.moment[is_kept])
 
 
-def ends_of(visits: Events) -> Array:
-    return moments(patients_of(visits.moment), days_of(visits.moment) + np.nan_to_num(visits.value).astype(np.int64))
+def outcomes_of(records: Records, rules: OutcomeRules, table: pl.DataFrame | None, *, strict: bool = True) -> Outcomes:
+    """From a table of outcomes if there is one. Unless ``strict``, a death outcome does without causes."""
+    if table is not None:
+        patients = records.patients.select("patient_id").with_row_index("patient")
+        known = table.drop_nulls().join(patients, on="patient_id")
+        if len(known) < len(table):
+            raise InputError(f"{rules.table}: {len(table) - len(known):,} outcomes have no date or no known patient.")
+        return Outcomes(np.unique(moments(known["patient"].to_numpy(), known["event_day"].to_numpy())))
+    if rules.event == "death":
+        if strict and not records.has_causes():
+            raise InputError(
+                'The outcome is death by suicide, but no death has a recorded cause. Use event = "attempt".'
+            )
+        return Outcomes(suicides_of(records, rules.codes))
+    coded = coded_outcomes(records, rules)
+    if rules.event == "either":
+        return replace(coded, moment=np.union1d(coded.moment, suicides_of(records, [codes.SELF_HARM])))
+    return coded
 
 
-def episodes_of(visits: Events, gap_days: int) -> tuple[Array, Array]:
-    """The first and last moment of each run of visits that overlap, or lie at most a gap apart."""
-    reached = np.maximum.accumulate(ends_of(visits))
-    opens = visits.moment - np.append(EARLIEST, reached)[:-1] > gap_days
-    return visits.moment[opens], reached[np.roll(opens, -1)]
+def coded_outcomes(records: Records, rules: OutcomeRules) -> Outcomes:
+    """Clinics copy an attempt's code for months, so after the first only acute care can record a new one."""
+    listed = records.events.having(codes.code_list(rules.codes))
+    events = listed.having(codes.event_rule(rules.codes))
+    is_self_harm = rules.is_self_harm
+    if is_self_harm is None:
+        found = [listed.codes[code] for code in np.unique(listed.code)]
+        is_self_harm = codes.SELF_HARM in rules.codes or any(map(codes.may_be_self_harm, found))
+    gap_days = rules.new_event_gap_days
+    if gap_days is None:
+        gap_days = _USUAL_GAP_DAYS if is_self_harm else 0
+
+    care = _AcuteCare(records)
+    coded_days = len(np.unique(listed.moment))
+    days = np.unique(events.moment)
+    not_counted = {"with only a follow-up, late-effect or history code": coded_days - len(days)}
+    if is_self_harm:
+        without_intent = events.having(codes.is_injury_without_intent).moment
+        with_intent = events.having(lambda code: not codes.is_injury_without_intent(code)).moment
+        meant = np.union1d(with_intent, without_intent[~_is_accident(records, without_intent, care, gap_days)])
+        not_counted["with an injury whose cause is coded as something else"] = len(days) - len(meant)
+        is_first = np.diff(patients_of(meant), prepend=-1) != 0
+        days = meant[is_first | care.covers(meant)]
+        not_counted["that repeat a code outside acute care"] = len(meant) - len(days)
+
+    outcomes: list[int] = []
+    for moment in care.start_of(days).tolist():
+        if not outcomes or moment - outcomes[-1] > gap_days:
+            outcomes.append(moment)
+    not_counted[f"within {gap_days} days of the last outcome, or in its stay"] = len(days) - len(outcomes)
+    return Outcomes(np.array(outcomes, np.int64), coded_days, not_counted, is_self_harm, gap_days)
 
 
-def attempts_of(records: Records, rules: OutcomeRules) -> Array:
-    """Clinics copy an attempt's code for months, so after the first only acute care can record a new one.
+class _AcuteCare:
+    """Episodes of emergency and inpatient care."""
 
-    A code within an episode of acute care dates from its start, or the visit that the attempt caused would predict it.
-    """
-    coded = np.unique(records.events.having(codes.event_rule(rules.codes)).moment)
-    starts, ends = episodes_of(visits_of(records, codes.EMERGENCY, codes.INPATIENT, codes.PSYCHIATRIC), 0)
-    episode = np.searchsorted(starts, coded, side="right") - 1
-    is_acute, is_first = np.append(ends, -1)[episode] >= coded, np.diff(patients_of(coded), prepend=-1) != 0
-    dated, may_count = np.where(is_acute, np.append(starts, 0)[episode], coded), is_first | is_acute
-    attempts: list[int] = []
-    for moment, first in zip(dated[may_count].tolist(), is_first[may_count].tolist(), strict=True):
-        if first or moment - attempts[-1] > rules.new_event_gap_days:
-            attempts.append(moment)
-    return np.array(attempts, np.int64)
+    def __init__(self, records: Records) -> None:
+        starts, ends = episodes_of(visits_of(records, codes.EMERGENCY, codes.INPATIENT, codes.PSYCHIATRIC), 0)
+        # With one before all patients, so that every moment has an episode before it.
+        self._starts = np.append(-1, starts)
+        self._ends = np.append(-1, ends)
+
+    def _latest(self, moment: Array) -> Array:
+        return np.searchsorted(self._starts, moment, side="right") - 1
+
+    def covers(self, moment: Array) -> Array:
+        return self._ends[self._latest(moment)] >= moment
+
+    def start_of(self, moment: Array) -> Array:
+        """A code dates from the start of its episode, or else the visit that an attempt caused would predict it."""
+        return np.where(self.covers(moment), self._starts[self._latest(moment)], moment)
+
+    def end_of(self, moment: Array) -> Array:
+        return np.maximum(self._ends[self._latest(moment)], moment)
 
 
-def suicides_of(records: Records, listed: Sequence[str], *, needed: bool) -> Array:
+def _is_accident(records: Records, injuries: Array, care: _AcuteCare, gap_days: int) -> Array:
+    """Whether a cause other than self-harm is coded in the injury's episode, or so shortly before that it is copied."""
+    causes = records.events.having(codes.is_other_cause_of_injury).moment
+    first = np.searchsorted(causes, care.start_of(injuries) - gap_days)
+    return np.searchsorted(causes, care.end_of(injuries), side="right") > first
+
+
+def suicides_of(records: Records, listed: Sequence[str]) -> Array:
     dead = records.patients.with_row_index("patient").drop_nulls(["death", "cause"])
-    if needed and dead.is_empty():
-        raise InputError('The outcome is death by suicide, but no death has a recorded cause. Use event = "attempt".')
     is_outcome = codes.cause_rule(listed)
     causes = [cause for cause in dead["cause"].unique() if any(map(is_outcome, cause.split(";")))]
     dead = dead.filter(pl.col("cause").is_in(causes))
     return moments(dead["patient"].to_numpy(), dead["death"].to_numpy())
-
-
-def outcomes_of(records: Records, rules: OutcomeRules, table: pl.DataFrame | None, *, strict: bool = True) -> Array:
-    if table is not None:
-        known = table.drop_nulls().join(
-            records.patients.select("patient_id").with_row_index("patient"), on="patient_id"
-        )
-        if len(known) < len(table):
-            raise InputError(f"{rules.table}: {len(table) - len(known):,} outcomes have no date or no known patient.")
-        return np.unique(moments(known["patient"].to_numpy(), known["event_day"].to_numpy()))
-    if rules.event == "death":
-        return suicides_of(records, rules.codes, needed=strict)
-    attempts = attempts_of(records, rules)
-    return (
-        np.union1d(attempts, suicides_of(records, [codes.SELF_HARM], needed=False))
-        if rules.event == "either"
-        else attempts
-    )
 
 
 def unmatched_codes(records: Records, rules: OutcomeRules) -> list[str]:
@@ -86,9 +133,3 @@ def unmatched_codes(records: Records, rules: OutcomeRules) -> list[str]:
     present = [*records.events.codes, *map(codes.canonical, causes)]
     absent = [entry for entry in rules.codes if not any(map(codes.code_list([entry]), present))]
     return [f"These codes of the outcome match nothing in the data: {', '.join(absent)}."] if absent else []
-
-
-def next_outcome(outcomes: Array, patients: Array, from_day: Array | int = EARLIEST) -> Array:
-    """The day of each patient's first outcome on or after a day, or NEVER."""
-    found = np.append(outcomes, -1)[np.searchsorted(outcomes, moments(patients, from_day))]
-    return np.where(patients_of(found) == patients, days_of(found), NEVER)

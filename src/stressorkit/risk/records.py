@@ -9,10 +9,17 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from stressorkit.compiled import Array, jit
+from stressorkit.errors import InputError
 
 DAYS_PER_YEAR = 365.25
 EARLIEST, LATEST = -(1 << 19), (1 << 19) - 1  # some 1,400 years either way
 _DAY_BITS = 20
+AGE_BANDS = ("24 and under", "25 to 44", "45 to 64", "65 and over")
+_AGE_BAND_STARTS = (25, 45, 65)
+
+
+def age_bands(ages: Array) -> pl.Series:
+    return pl.Series(AGE_BANDS).gather(np.digitize(ages, _AGE_BAND_STARTS))
 
 
 def to_day(day: date) -> int:
@@ -50,10 +57,24 @@ class Rows:
     def __getitem__(self, chosen: Array | slice) -> "Rows":
         return Rows(self.patient[chosen], self.start[chosen], self.day[chosen])
 
+    @classmethod
+    def union(cls, parts: Sequence["Rows"]) -> "Rows":
+        """In order of patient and day, which tell a row from any other."""
+        joined = cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("patient", "start", "day")))
+        return joined[np.unique(joined.moment, return_index=True)[1]]
+
+    @property
+    def moment(self) -> Array:
+        return moments(self.patient, self.day)
+
+    def places_in(self, others: "Rows") -> Array:
+        """Where these rows stand among others that hold them all."""
+        return np.searchsorted(others.moment, self.moment)
+
 
 @dataclass(frozen=True)
 class Events:
-    """In order of patient and day. The value is a visit's length in days, or a concept's count; NaN if unknown."""
+    """In order of patient and day. The value is a visit's days, a concept's count or a screen's answer, or else NaN."""
 
     moment: Array
     code: Array  # an index into codes
@@ -80,10 +101,10 @@ class Events:
         first = np.searchsorted(self.moment, moments(patients, first_day))
         return first, np.searchsorted(self.moment, moments(patients, last_day), side="right")
 
-    def columns_of(self, names: Iterable[str]) -> Array:
-        """Per code, its place among the names, or -1."""
+    def columns_of(self, names: Iterable[str], known_as: Callable[[str], str] = str) -> Array:
+        """Per code, its place among the names, or -1. ``known_as`` gives the name that a code goes by."""
         place = {name: index for index, name in enumerate(names)}
-        return np.array([place.get(code, -1) for code in self.codes], np.int32)
+        return np.array([place.get(known_as(code), -1) for code in self.codes], np.int32)
 
     def counts(self, first: Array, stop: Array, columns: Array, width: int, *, by_value: bool = False) -> csr_array:
         """A row per range of events, and their counts in the column of each code."""
@@ -111,15 +132,31 @@ def _count(
 
 
 @dataclass(frozen=True)
+class Periods:
+    """When patients were in observation: the first and last moments of periods that do not touch, in order."""
+
+    start: Array
+    end: Array
+
+    def last_day(self, patients: Array) -> Array:
+        """EARLIEST for a patient without any period."""
+        last = self.end[np.searchsorted(self.start, moments(patients, LATEST), side="right") - 1]
+        return np.where(patients_of(last) == patients, days_of(last), EARLIEST)
+
+
+@dataclass(frozen=True)
 class Records:
     """A data set. A patient is a row number of ``patients``, whose dates are days."""
 
-    patients: pl.DataFrame  # patient_id, birth, sex, race, death, cause, and the keys of extra tables
+    patients: pl.DataFrame  # patient_id, birth, sex, race, ethnicity, death, cause, and the keys of extra tables
     events: Events
     concepts: Events | None = None  # the CUIs and stressor types of the notes
     answers: Events | None = None  # each change in a chart's answers, with its new value
     texts: pl.DataFrame | None = None  # moment and text, in order
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # each with key and day
+    periods: Periods | None = None
+    screens: Events | None = None  # those of the notes
+    titles: dict[str, str] = field(default_factory=dict)  # of codes, where the data set has its own
 
     def column(self, name: str, rows: Rows) -> pl.Series:
         return self.patients[name].gather(rows.patient)
@@ -129,6 +166,24 @@ class Records:
         born, now = self.column("birth", rows).cast(pl.Date), pl.Series(rows.day, dtype=pl.Int32).cast(pl.Date)
         as_number = [day.dt.year() * 10_000 + day.dt.month().cast(pl.Int32) * 100 + day.dt.day() for day in (now, born)]
         return ((as_number[0] - as_number[1]) // 10_000).cast(pl.Float64).to_numpy()
+
+    def number_of(self, patient_id: str) -> int:
+        number = self.patients["patient_id"].index_of(patient_id)
+        if number is None:
+            raise InputError("The data has no patient with that id, so there is nothing to score.")
+        return number
+
+    def first_ages(self, rows: Rows) -> Array:
+        """When the unit of care began."""
+        return self.ages(Rows(rows.patient, rows.start, rows.start))
+
+    def death_days(self) -> Array:
+        """Per patient; LATEST for the living."""
+        return self.patients["death"].cast(pl.Int64).fill_null(LATEST).to_numpy()
+
+    def has_causes(self) -> bool:
+        """Whether any death has a recorded cause."""
+        return not self.patients.drop_nulls(["death", "cause"]).is_empty()
 
     def through(self, day: int) -> "Records":
         """The records as they stood at the end of a day."""

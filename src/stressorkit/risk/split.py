@@ -7,90 +7,96 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.risk.cohort import NOUNS, Cohort
-from stressorkit.risk.records import Rows
-from stressorkit.risk.study import Study
+from stressorkit.risk.records import Records, Rows
+from stressorkit.risk.study import Horizon, Study
+from stressorkit.stats.samples import fractions_of
 
-_LEAST_ROWS, _MOST_ROWS, _SAMPLED_SHARE = 12_000, 80_000, 0.03
+TRAINING, DEVELOPMENT, TEST, VALIDATION = "Training", "Development", "Test", "Validation"
 
 
 @dataclass(frozen=True)
 class Split:
-    train: Rows
-    development: Rows
-    test: Rows
+    """The rows that are judged at a longer horizon are among those of every shorter one."""
+
+    parts: dict[str, Rows]  # by name; the last is the one that models are judged on
     excluded: dict[str, int]
 
-
-@dataclass(frozen=True)
-class Sample:
-    """Training rows, of which each stands for ``weights`` rows, in folds that keep a patient together."""
-
-    rows: Rows
-    labels: Array
-    weights: Array
-    folds: Array
+    @property
+    def judged(self) -> Rows:
+        return list(self.parts.values())[-1]
 
 
-def split_cohort(cohort: Cohort, study: Study) -> dict[int | None, Split]:
+def observed(cohort: Cohort, horizon: Horizon) -> Cohort:
+    """Without the rows whose horizon was not observed to its end, whatever their outcome."""
+    if horizon is None:
+        return cohort
+    follow_up = cohort.follow_up
+    is_late = cohort.rows.day + horizon > follow_up.complete_through
+    cohort = cohort.without("horizon past the end of complete outcomes", is_late)
+    if follow_up.periods is None:
+        return cohort
+    rows = cohort.rows
+    has_left = rows.day + horizon > follow_up.observed_until(rows.patient, rows.day)
+    return cohort.without("horizon past the patient's time in observation", has_left)
+
+
+def is_held_out_at_random(records: Records, study: Study) -> Array:
+    """Per patient. It depends on the id alone, so a later extract of the same patients is split alike."""
+    return fractions_of(records.patients["patient_id"], f"held out {study.training.seed}") < study.split.held_out
+
+
+def is_for_development(records: Records, study: Study) -> Array:
+    """Per patient: whether their held-out rows calibrate, rather than test."""
+    return fractions_of(records.patients["patient_id"], f"development {study.training.seed}") < study.split.development
+
+
+def split_cohort(cohort: Cohort, records: Records, study: Study) -> dict[Horizon, Split]:
     """A split for each horizon that is trained. All share one cut, which leaves the longest its share to test on."""
-    rules, rows = study.split, cohort.rows
-    draws = np.random.default_rng(study.training.seed).random((2, rows.patient.max(initial=0) + 1))
-    if rules.method == "time":
-        days = rows.day[cohort.is_complete(study.horizons[-1])]
-        cut = np.quantile(days, 1 - rules.held_out, method="higher") if len(days) else 0
-        is_held_out = rows.day >= cut
-    else:
-        is_held_out = draws[0, rows.patient] < rules.held_out
-    is_development = draws[1, rows.patient] < rules.development
+    rules = study.split
+    days = observed(cohort, study.horizons[-1]).rows.day
+    cut = np.quantile(days, 1 - rules.held_out, method="higher") if len(days) else 0
+    is_held_out_patient = is_held_out_at_random(records, study)
+    is_development_patient = is_for_development(records, study)
 
     splits = {}
-    for horizon in dict.fromkeys(map(study.trained_at, study.horizons)):
-        is_complete = cohort.is_complete(horizon)
-        excluded = {"horizon not fully observed": int((~is_complete).sum())} if horizon else {}
-        trains, held_out = is_complete & ~is_held_out, is_complete & is_held_out
+    for horizon in study.trained_horizons:
+        usable = observed(cohort, horizon)
         if rules.method == "time":
-            overlaps = trains & (rows.day + (horizon or 0) >= cut)
-            excluded["horizon in the test period"], trains = int(overlaps.sum()), trains & ~overlaps
-        splits[horizon] = Split(
-            rows[trains], rows[held_out & is_development], rows[held_out & ~is_development], excluded
-        )
+            days = usable.rows.day
+            usable = usable.without("horizon in the test period", (days < cut) & (days + (horizon or 0) >= cut))
+        rows = usable.rows
+        is_held_out = rows.day >= cut if rules.method == "time" else is_held_out_patient[rows.patient]
+        is_development = is_held_out & is_development_patient[rows.patient]
+        parts = {TRAINING: rows[~is_held_out]}
+        if rules.development:
+            parts[DEVELOPMENT] = rows[is_development]
+        parts[TEST] = rows[is_held_out & ~is_development]
+        splits[horizon] = Split(parts, usable.excluded)
     return splits
 
 
-def check_outcomes(cohort: Cohort, splits: dict[int | None, Split], study: Study, suppress: int = 0) -> None:
+def unsplit_cohort(cohort: Cohort, study: Study) -> dict[Horizon, Split]:
+    """All the observed rows of each horizon, to judge a model that was fitted elsewhere."""
+    usable = {horizon: observed(cohort, horizon) for horizon in study.trained_horizons}
+    return {horizon: Split({VALIDATION: one.rows}, one.excluded) for horizon, one in usable.items()}
+
+
+def check_outcomes(cohort: Cohort, splits: dict[Horizon, Split], study: Study, suppress: int = 0) -> None:
     """Metrics would give away a count of outcomes that is to be suppressed, so that is too few as well."""
     least = max(study.training.least_outcomes, suppress)
     for horizon, split in splits.items():
-        parts = {"training": split.train, "test": split.test}
-        parts |= {"development": split.development} if study.split.development else {}
-        labels = {name: cohort.labels(rows, horizon) for name, rows in parts.items()}
-        patients = {name: len(np.unique(parts[name].patient[flags])) for name, flags in labels.items()}
-        if any(patients[name] < least or (~flags).sum() < least for name, flags in labels.items()):
-            counts = (
-                f"{name} has {f.sum():,} in {len(f):,} (patients: {patients[name]:,})" for name, f in labels.items()
-            )
+        counts = []
+        is_enough = True
+        for name, rows in split.parts.items():
+            labels = cohort.labels(rows, horizon)
+            patients = len(np.unique(rows.patient[labels]))
+            counts.append(f"{name.lower()} has {labels.sum():,} in {len(labels):,} (patients: {patients:,})")
+            is_enough &= patients >= least and (~labels).sum() >= least
+        if not is_enough:
+            within = f" within {horizon} days" if horizon else ""
+            task = "fit and judge" if TRAINING in split.parts else "judge"
             raise InputError(
-                f"Too few outcomes{f' within {horizon} days' if horizon else ''} to fit and judge a model. Of the "
-                f"{NOUNS[study.cohort.unit]}, {'; '.join(counts)}. Each part needs {least} patients with an outcome, "
-                f"and {least} rows without. See the cohort with --check."
+                f"Too few outcomes{within} to {task} a model. Of the {NOUNS[study.cohort.unit]}, {'; '.join(counts)}. "
+                f"Each part needs {least} patients with an outcome, and {least} rows without. See the cohort with "
+                "'risk fit --check'."
             )
-
-
-def sample_of(cohort: Cohort, rows: Rows, horizon: int | None, study: Study, *, whole: bool = False) -> Sample:
-    """Up to a third of a sample is rows with the outcome."""
-    rng, labels = np.random.default_rng(study.training.seed), cohort.labels(rows, horizon)
-    size = (
-        len(rows) if whole else study.training.rows or int(np.clip(_SAMPLED_SHARE * len(rows), _LEAST_ROWS, _MOST_ROWS))
-    )
-    cases, controls = np.flatnonzero(labels), np.flatnonzero(~labels)
-    case_count = min(len(cases), max(size // 3, size - len(controls), 1))
-    sizes = (case_count, min(len(controls), max(size - case_count, 1)))
-    chosen = np.sort(
-        np.concatenate([rng.choice(side, n, replace=False) for side, n in zip((cases, controls), sizes, strict=True)])
-    )
-    weights = np.where(labels[chosen], len(cases) / sizes[0], len(controls) / sizes[1])
-
-    # Dealing out the patients with an outcome first gives every fold its share of them.
-    patients, patient_of = np.unique(rows.patient[chosen], return_inverse=True)
-    order = np.lexsort((rng.random(len(patients)), np.bincount(patient_of, labels[chosen]) == 0))
-    return Sample(rows[chosen], labels[chosen], weights, (np.argsort(order) % study.training.folds)[patient_of])

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,38 +14,71 @@ from stressorkit.formats.arrays import pack, unpack
 from stressorkit.risk.features.catalogue import BLOCK_CLASSES
 from stressorkit.risk.fitted import Fitted, FittedModel
 from stressorkit.risk.models.calibration import Calibration
-from stressorkit.risk.models.fitting import PREDICTOR_CLASSES
-from stressorkit.risk.study import Study, parse_study
+from stressorkit.risk.models.registry import LEARNERS
+from stressorkit.risk.origin import Marks, Origin
+from stressorkit.risk.study import Study
+from stressorkit.risk.study_file import parse_study
 from stressorkit.version import __version__
 
-FORMAT_VERSION = 2
-RISK_FILES = ("models.json", "arrays.npz", "study.toml", "scores.parquet", "metrics.csv", "report.html")
+FORMAT_VERSION = 3
+MODEL_FILES = ("models.json", "arrays.npz", "study.toml")
+_PREDICTOR_CLASSES = [kind for learner in LEARNERS.values() for kind in learner.stored_classes]
 # Their names and fields are the stored format.
-_CLASSES = {kind.__name__: kind for kind in (Fitted, FittedModel, Calibration, *PREDICTOR_CLASSES, *BLOCK_CLASSES)}
+_CLASSES = {
+    kind.__name__: kind
+    for kind in (Fitted, FittedModel, Calibration, Origin, Marks, *_PREDICTOR_CLASSES, *BLOCK_CLASSES)
+}
+# Formats 1 and 2 kept only the study's text, and were fitted before these settings existed.
+_SETTINGS_BEFORE_FORMAT_3: dict[str, dict[str, object]] = {
+    "cohort": {"match_controls": False},
+    "features": {"group_diagnoses": False, "race": True},
+    "training": {"shrink_scores": False},
+}
 
 
-def save_models(folder: Path, fitted: Fitted, study_text: str, ledger: list[dict[str, Any]]) -> None:
+@dataclass(frozen=True)
+class StoredModels:
+    fitted: Fitted
+    study: Study
+    study_text: str
+
+
+def save_models(folder: Path, stored: StoredModels, ledger: list[dict[str, Any]]) -> None:
+    """With every setting, so that a later change of a default leaves the model as it is."""
     arrays: dict[str, Array] = {}
-    models, content = _encode(fitted, arrays), pack(arrays)
-    record = {"format_version": FORMAT_VERSION, "package_version": __version__, "study": study_text}
-    record |= {"arrays_sha256": hashlib.sha256(content).hexdigest(), "ledger": ledger, "models": models}
+    models = _encode(stored.fitted, arrays)
+    content = pack(arrays)
+    record = {
+        "format_version": FORMAT_VERSION,
+        "package_version": __version__,
+        "study": stored.study_text,
+        "settings": stored.study.model_dump(mode="json"),
+        "arrays_sha256": hashlib.sha256(content).hexdigest(),
+        "ledger": ledger,
+        "models": models,
+    }
     (folder / "arrays.npz").write_bytes(content)
     (folder / "models.json").write_bytes(json.dumps(record).encode())
-    (folder / "study.toml").write_bytes(study_text.encode())
+    (folder / "study.toml").write_bytes(stored.study_text.encode())
 
 
-def load_models(folder: Path) -> tuple[Fitted, Study]:
+def load_models(folder: Path) -> StoredModels:
     if not (folder / "models.json").is_file():
         raise InputError(f"{folder} is not a risk model: it has no models.json. Make one with 'stressorkit risk fit'.")
     try:
-        record, content = json.loads((folder / "models.json").read_bytes()), (folder / "arrays.npz").read_bytes()
+        record = json.loads((folder / "models.json").read_bytes())
+        content = (folder / "arrays.npz").read_bytes()
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(
                 f"The risk model {folder} has a newer format than this version reads. Upgrade stressorkit."
             )
         if hashlib.sha256(content).hexdigest() != record["arrays_sha256"]:
             raise ValueError
-        return _decode(record["models"], unpack(content)), parse_study(record["study"], str(folder))
+        if record["format_version"] < 3:
+            study = parse_study(record["study"], str(folder)).changed(**_SETTINGS_BEFORE_FORMAT_3)
+        else:
+            study = Study.model_validate_json(json.dumps(record["settings"]))
+        return StoredModels(_decode(record["models"], unpack(content)), study, record["study"])
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError):

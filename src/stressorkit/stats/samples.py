@@ -18,7 +18,7 @@ def draw(ids: pl.Series, is_flagged: pl.Series, by: Sequence[str], size: int, se
 
     Each id's lot depends only on itself and the seed, so a larger sample holds every smaller one.
     """
-    keys = np.concatenate([string_keys(ids[at : at + _IDS_AT_ONCE]) for at in range(0, len(ids), _IDS_AT_ONCE)])
+    keys = _keys_of(ids)
     flagged = np.flatnonzero(is_flagged.to_numpy())
     unflagged = np.flatnonzero(~is_flagged.to_numpy())
     members = [int(_lots(keys[rows], "design").sum()) for rows in (flagged, unflagged)]
@@ -31,6 +31,15 @@ def draw(ids: pl.Series, is_flagged: pl.Series, by: Sequence[str], size: int, se
     drawn = np.concatenate([rows[np.argsort(lots[rows])[:count]] for rows, count in counts])
     shuffled = drawn[np.argsort(_lots(keys[drawn], f"order {seed}"))].tolist()
     return {ids[row]: stratum if is_flagged[row] else stratum.other for row in shuffled}
+
+
+def fractions_of(ids: pl.Series, purpose: str) -> Array:
+    """For each id a number between 0 and 1 that looks random, and depends on nothing but the id and the purpose."""
+    return _lots(_keys_of(ids), purpose).astype(np.uint64) / 2.0**64
+
+
+def _keys_of(ids: pl.Series) -> Array:
+    return np.concatenate([string_keys(ids[at : at + _IDS_AT_ONCE]) for at in range(0, len(ids), _IDS_AT_ONCE)])
 
 
 def _lots(keys: Array, purpose: str) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stressorkit.compiled import Array
+from stressorkit.compiled import Array, clipped_log_odds
 
 LEAST_SCORE = 0.5  # below it, a span is more likely false than true
 
@@ -90,5 +90,4 @@ class Calibration(NamedTuple):
 
 
 def _log_odds(probabilities: Array) -> Array:
-    clipped = np.clip(probabilities, _SUREST, 1 - _SUREST)
-    return np.log(clipped / (1 - clipped))
+    return clipped_log_odds(probabilities, _SUREST)

@@ -1,25 +1,26 @@
-"""What the sections of a risk report are made from, and made of."""
+"""What the sections of a risk report are made of, and what they all need."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-import polars as pl
 from matplotlib.figure import Figure
 
 from stressorkit.compiled import Array
-from stressorkit.reports.numbers import interval
-from stressorkit.risk.assessment import Tested
-from stressorkit.risk.features.block import common_levels
-from stressorkit.risk.models.naive_bayes import age_bands
-from stressorkit.risk.records import Rows
-from stressorkit.risk.split import Split
-from stressorkit.risk.training import Trainer
-from stressorkit.stats.risk_metrics import Metric, Scored, bootstrap_metrics, estimate
+from stressorkit.reports.numbers import MISSING, decimal
+from stressorkit.risk.characteristics import Demographics
+from stressorkit.risk.cohort import NOUNS
+from stressorkit.risk.results import Results
+from stressorkit.risk.study import Horizon
+from stressorkit.stats.risk_metrics import Metrics, Scored, bootstrap_metrics, estimate
 
 HIDDEN = "hidden"
-_FEWER_REPLICATES = 200
+FEWER_REPLICATES = 200
+AUROC = ("auroc", None)
+AUPRC = ("auprc", None)
+OBSERVED_OVER_EXPECTED = ("observed_over_expected", None)
+SLOPE = ("calibration_slope", None)
 
 
 @dataclass(frozen=True)
@@ -27,57 +28,69 @@ class Table:
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
+    is_folded: bool = False  # until its title is clicked
+    word_columns: int = 1
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str  # of its file
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A paragraph with a heading in front."""
+
+    heading: str
+    text: str
+
+
+Item = Table | Plot | Passage | str
 
 
 @dataclass
 class Section:
     title: str
-    text: str = ""
-    items: list[Table | Figure] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Findings:
-    trainer: Trainer
-    splits: dict[int | None, Split]
-    tested: list[Tested]
-    hazards: pl.DataFrame | None  # the simulator's
-    cui_names: dict[str, str]
-    suppress: int
+class Report:
+    results: Results
+    suppress: int = 0
 
-    def by_horizon(self, *, own_only: bool = False) -> dict[int | None, list[Tested]]:
-        groups: dict[int | None, list[Tested]] = {}
-        for one in self.tested:
-            if one.is_own_horizon or not own_only:
-                groups.setdefault(one.horizon, []).append(one)
-        return groups
+    @cached_property
+    def demographics(self) -> Demographics:
+        return Demographics(self.results.records, self.results.design.cohort.rows)
 
-    def leading(self) -> list[Tested]:
-        """Per trained horizon, the model with the best AUPRC."""
-        groups = self.by_horizon(own_only=True).values()
-        return [max(group, key=lambda one: one.metrics["auprc", None][0]) for group in groups]
+    @property
+    def noun(self) -> str:
+        """For the rows, in the plural."""
+        return NOUNS[self.results.study.cohort.unit]
 
-    def metrics(
-        self, scored: Scored, cutoffs: Iterable[float] = (), replicates: int | None = None
-    ) -> dict[Metric, Array]:
-        """Further figures for the report, by default from fewer replicates than the main ones."""
-        study = self.trainer.study
-        count = min(study.report.bootstraps, _FEWER_REPLICATES) if replicates is None else replicates
-        return bootstrap_metrics(scored, cutoffs=list(cutoffs), replicates=count, seed=study.training.seed)
+    @property
+    def judged_set(self) -> str:
+        return "the test set" if self.results.training else "the validation data"
 
-    def groups(self, rows: Rows) -> dict[str, dict[str, Array]]:
-        """Per demographic, the rows at each level. A rare race is not named."""
-        records = self.trainer.records
-        ages = records.ages(Rows(rows.patient, rows.start, rows.start))
-        races = records.column("race", rows)
-        races = races.set(~races.is_in(common_levels(races.to_list(), rows.patient)), "other")
-        columns = {"Sex": records.column("sex", rows), "Age": age_bands(ages), "Race": races}
-        return {
-            name: {level: (of == level).to_numpy() for level in sorted(of.unique())} for name, of in columns.items()
-        }
+    @property
+    def fewer_replicates(self) -> int:
+        return min(self.results.study.report.bootstraps, FEWER_REPLICATES)
+
+    def metrics(self, scored: Scored, cutoffs: Iterable[float] = (), *, calibration: bool = True) -> Metrics:
+        """Further figures, from fewer replicates than the main ones."""
+        seed = self.results.study.training.seed
+        return bootstrap_metrics(
+            scored, cutoffs=list(cutoffs), calibration=calibration, replicates=self.fewer_replicates, seed=seed
+        )
 
     def is_small(self, *counts: float) -> bool:
         return any(0 < round(count) < self.suppress for count in counts)
+
+    def gives_away(self, scored: Scored, cutoff: float) -> bool:
+        """Whether shares of those flagged at a cutoff would give a small count away."""
+        return self.is_small(*flagging_counts(scored, cutoff))
 
     def hidden_rows(self, counts: Sequence[Sequence[int]]) -> Array:
         """Of rows whose totals are known: those with a small count, and others until subtraction reveals none."""
@@ -88,14 +101,38 @@ class Findings:
                 hidden[row] = True
         return hidden
 
-    def named(self, predictor: str) -> str:
-        return re.sub(r"cui/(C\d{7})", lambda cui: f"{self.cui_names.get(cui[1], 'concept')} ({cui[1]})", predictor)
+
+def flagging_counts(scored: Scored, cutoff: float) -> list[int]:
+    """The quiet and the flagged controls, and then the missed and the caught cases."""
+    return np.bincount(2 * scored.outcome + (scored.score >= cutoff), minlength=4).tolist()
 
 
 def shown(values: Array, places: int = 3) -> str:
-    value, low, high = (None if figure != figure else figure for figure in estimate(values))
-    return interval(value, low, high, places=places)
+    """A metric with its interval."""
+    value, low, high = estimate(values)
+    if not np.isfinite(value):
+        return MISSING
+    if np.isnan(low):
+        return decimal(value, places)
+    upper = "∞" if np.isinf(high) else decimal(high, places)
+    return f"{decimal(value, places)} ({decimal(low, places)} to {upper})"
 
 
-def within(horizon: int | None) -> str:
+def percent(share: float) -> str:
+    """With at least two digits that count."""
+    places = 1 if share >= 0.01 or share <= 0 else min(1 - int(np.floor(np.log10(100 * share))), 4)
+    return f"{share:.{places}%}"
+
+
+def within(horizon: Horizon) -> str:
     return "Over the whole record" if horizon is None else f"Within {horizon} days"
+
+
+def file_name(kind: str, horizon: Horizon) -> str:
+    return kind if horizon is None else f"{kind}-{horizon}-days"
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    """As in "a, b and c"."""
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
 from stressorkit.compiled import Array
@@ -32,8 +33,9 @@ class Scaled:
 
     @classmethod
     def fit(cls, block: Block, records: Records, rows: Rows, scaling: str) -> "Scaled":
-        values, is_standard = block.transform(records, rows), scaling == "standard"
-        scale = values.std(axis=0) if is_standard else np.abs(values).max(axis=0)
+        values = block.transform(records, rows)
+        is_standard = scaling == "standard"
+        scale = values.std(axis=0) if is_standard else np.maximum(values.max(axis=0), -values.min(axis=0))
         return cls(block, values.mean(axis=0) * is_standard, np.where(scale > 1e-6, scale, np.float32(1)), is_standard)
 
     @property
@@ -41,8 +43,10 @@ class Scaled:
         return self.block.names
 
     def transform(self, records: Records, rows: Rows) -> Array:
-        values = (self.block.transform(records, rows) - self.centre) / self.scale
-        return np.clip(values, -_CLIP, _CLIP) if self.is_clipped else values
+        values = np.require(self.block.transform(records, rows), np.float32, "W")  # a copy would double the memory
+        values -= self.centre
+        values /= self.scale
+        return np.clip(values, -_CLIP, _CLIP, out=values) if self.is_clipped else values
 
 
 def patients_per_column(counts: csr_array, patients: Array) -> Array:
@@ -68,9 +72,7 @@ def lookback(events: Events, rows: Rows, days: int) -> tuple[Array, Array]:
     return events.between(rows.patient, rows.day - days + 1, rows.day)
 
 
-def common_levels(values: list[str | None], patients: Array) -> list[str]:
-    holders: dict[str, set[int]] = {}
-    for value, patient in zip(values, patients.tolist(), strict=True):
-        if value is not None:
-            holders.setdefault(value, set()).add(patient)
-    return sorted(level for level, held in holders.items() if len(held) >= LEAST_PATIENTS)
+def common_levels(values: pl.Series, patients: Array) -> list[str]:
+    """Those that enough patients have, in order."""
+    holders = pl.DataFrame({"level": values, "patient": patients}).drop_nulls().unique().group_by("level").len()
+    return holders.filter(pl.col("len") >= LEAST_PATIENTS)["level"].sort().to_list()

@@ -1,44 +1,62 @@
 """Demographics, and counts of diagnoses, drugs, procedures and visits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 
 from stressorkit.compiled import Array
 from stressorkit.formats import codes
-from stressorkit.risk.features.block import common_codes, common_levels, lookback
+from stressorkit.risk.diagnoses import GROUP, grouped
+from stressorkit.risk.features.block import common_codes, common_levels, commonest, lookback
 from stressorkit.risk.records import Records, Rows
 from stressorkit.risk.study import FeatureRules
 
-_KINDS = (codes.DIAGNOSIS, codes.DRUG, codes.PROCEDURE, codes.VISIT)
+KINDS = (codes.DIAGNOSIS, codes.DRUG, codes.PROCEDURE, codes.VISIT)
+_WHOLE_LIFE_DAYS = 50_000
 
 
 @dataclass(frozen=True)
 class Structured:
     codes: list[str]
-    levels: dict[str, list[str]]  # of sex and race
+    levels: dict[str, list[str]]  # of sex, and perhaps of race
     listed_drugs: list[str]
     days: int
+    groups: list[str] = field(default_factory=list)  # of diagnoses, which outlast a change of ICD version or of site
 
     @classmethod
-    def fit(cls, records: Records, rows: Rows, rules: FeatureRules) -> "Structured":
-        common = common_codes(records.events, rows, rules.lookback_days, _KINDS, rules.most_codes)
-        levels = {name: common_levels(records.column(name, rows).to_list(), rows.patient) for name in ("sex", "race")}
-        return cls(common, levels, rules.listed_drugs, rules.lookback_days)
+    def fit(cls, records: Records, rows: Rows, rules: FeatureRules, *, whole_record: bool = False) -> "Structured":
+        """Of the whole record, laboratory results count too."""
+        events = records.events
+        days = _WHOLE_LIFE_DAYS if whole_record else rules.lookback_days
+        common = common_codes(events, rows, days, (*KINDS, codes.LAB) if whole_record else KINDS, rules.most_codes)
+        demographics = ("sex", "race") if rules.race else ("sex",)
+        levels = {name: common_levels(records.column(name, rows), rows.patient) for name in demographics}
+        groups = []
+        if rules.group_diagnoses:
+            groups = sorted({group for group in map(grouped, events.codes) if group.startswith(GROUP)})
+            counts = events.counts(*lookback(events, rows, days), events.columns_of(groups, grouped), len(groups))
+            groups = [groups[column] for column in commonest(counts, rows.patient, None)]
+        return cls(common, levels, rules.listed_drugs, days, groups)
 
     @property
     def names(self) -> list[str]:
         levels = [f"{name}: {level}" for name, levels in self.levels.items() for level in levels]
-        return ["age", "days in care", *levels, *["listed drugs"] * bool(self.listed_drugs), *self.codes]
+        listed = ["listed drugs"] if self.listed_drugs else []
+        return ["age", "days in care", *levels, *listed, *self.codes, *self.groups]
 
     def transform(self, records: Records, rows: Rows) -> Array:
-        events, window = records.events, lookback(records.events, rows, self.days)
+        events = records.events
+        window = lookback(events, rows, self.days)
         columns = [records.ages(rows), rows.day - rows.start]
         for name, levels in self.levels.items():
             columns += [(records.column(name, rows) == level).to_numpy() for level in levels]
         if self.listed_drugs:
-            is_listed = codes.code_list(self.listed_drugs, [codes.DRUG])
-            listed = [code for code in events.codes if is_listed(code)]
+            listed = list(filter(codes.code_list(self.listed_drugs, [codes.DRUG]), events.codes))
             columns.append(np.diff(events.counts(*window, events.columns_of(listed), len(listed)).indptr))
-        counts = events.counts(*window, events.columns_of(self.codes), len(self.codes)).toarray()
-        return np.hstack([np.column_stack(columns), counts], dtype=np.float32)
+        counts = [
+            csr_array(np.column_stack(columns).astype(np.float32)),
+            events.counts(*window, events.columns_of(self.codes), len(self.codes)),
+            events.counts(*window, events.columns_of(self.groups, grouped), len(self.groups)),
+        ]
+        return hstack(counts, format="csr").toarray()

@@ -45,7 +45,7 @@ class ExtraTable:
             if as_numbers.count() == column.count():
                 medians[column.name] = float(np.nanmedian(as_numbers))
             else:
-                levels[column.name] = common_levels(column.to_list(), rows.patient)
+                levels[column.name] = common_levels(column, rows.patient)
         if not (medians or levels):
             raise InputError(
                 f"The table '{name}' has no value for any training row. Check its dates and its {rules.key}."

@@ -10,10 +10,6 @@ from stressorkit.compiled import Array
 _LEAST_SLOPE = 1e-3  # a score that predicts nothing is flattened, never reversed
 
 
-def log_odds(probabilities: Array) -> Array:
-    return logit(np.clip(probabilities, 1e-6, 1 - 1e-6))
-
-
 @dataclass(frozen=True)
 class Calibration:
     """Both take log odds. Platt's is a logistic regression; the isotonic one is a line through its steps."""

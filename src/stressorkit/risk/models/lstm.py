@@ -7,8 +7,14 @@ from typing import Any
 import numpy as np
 
 from stressorkit.compiled import Array
+from stressorkit.errors import InputError
+from stressorkit.risk.models.matrix import Examples, SingleLearner, Stack
+from stressorkit.risk.study import ModelRules, Study
 
-_MOST_EPOCHS, _PATIENCE, _BATCH = 30, 2, 256
+_SEQUENCES = ("windows", "epochs")
+_MOST_EPOCHS = 30
+_PATIENCE = 2
+_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -61,24 +67,49 @@ class Recurrent:
             )
 
 
-def fit_recurrent(features: Array, labels: Array, folds: Array, sequence: Sequence, size: int, seed: int) -> Recurrent:
-    """Stops early on one fold of the training patients, which leaves the development set to the calibration."""
-    import torch
+class LstmLearner(SingleLearner):
+    name = "lstm"
+    description = (
+        "a network with an LSTM over the periods and a dense layer over the other features, joined by one hidden "
+        "layer, and stopped early on one fold of the training patients"
+    )
+    stored_classes = (Stack, Recurrent, Sequence)
+    extra = "torch"
+    default_size = 32
+    size_means = "units in each layer"
 
-    torch.manual_seed(seed)
-    network, loss = _network(sequence, features.shape[1], size), torch.nn.BCEWithLogitsLoss()
-    optimizer = torch.optim.AdamW(network.parameters(), lr=5e-3, weight_decay=0.05)
-    inputs, targets = torch.from_numpy(features), torch.from_numpy(labels.astype(np.float32))
-    watched, fitted = (torch.from_numpy(np.flatnonzero((folds == folds.min()) == side)) for side in (True, False))
-    losses: list[float] = []
-    states = []
-    while len(losses) < _MOST_EPOCHS and (not losses or len(losses) - 1 - np.argmin(losses) < _PATIENCE):
-        network.train()
-        for batch in fitted[torch.randperm(len(fitted))].split(_BATCH):
-            optimizer.zero_grad()
-            loss(network(inputs[batch]), targets[batch]).backward()
-            optimizer.step()
-        with torch.no_grad():
-            losses.append(loss(network.eval()(inputs[watched]), targets[watched]).item())
-        states.append(copy.deepcopy(network.state_dict()))
-    return Recurrent(sequence, size, {name: values.numpy() for name, values in states[np.argmin(losses)].items()})
+    def check(self, rules: ModelRules, study: Study) -> None:
+        super().check(rules, study)
+        if len(set(_SEQUENCES) & set(rules.features)) != 1 or rules.screen or rules.select_from:
+            raise InputError("an lstm needs either windows or epochs, unscreened.")
+
+    def fit(self, examples: Examples, size: int) -> Recurrent:
+        """Stopping on a fold leaves the development set to the calibration."""
+        import torch
+
+        columns = np.flatnonzero(np.isin(examples.blocks, _SEQUENCES))
+        sequence = Sequence(int(columns[0]), int(columns[-1]) + 1, examples.study.features.periods)
+        torch.manual_seed(examples.seed)
+        network = _network(sequence, examples.features.shape[1], size)
+        loss = torch.nn.BCEWithLogitsLoss()
+        optimizer = torch.optim.AdamW(network.parameters(), lr=5e-3, weight_decay=0.05)
+        inputs = torch.from_numpy(examples.features)
+        targets = torch.from_numpy(examples.labels.astype(np.float32))
+        is_watched = examples.folds == examples.folds.min()
+        watched = torch.from_numpy(np.flatnonzero(is_watched))
+        fitted = torch.from_numpy(np.flatnonzero(~is_watched))
+
+        losses: list[float] = []
+        states = []
+        for epoch in range(_MOST_EPOCHS):
+            network.train()
+            for batch in fitted[torch.randperm(len(fitted))].split(_BATCH):
+                optimizer.zero_grad()
+                loss(network(inputs[batch]), targets[batch]).backward()
+                optimizer.step()
+            with torch.no_grad():
+                losses.append(loss(network.eval()(inputs[watched]), targets[watched]).item())
+            states.append(copy.deepcopy(network.state_dict()))
+            if epoch - np.argmin(losses) >= _PATIENCE:
+                break
+        return Recurrent(sequence, size, {name: values.numpy() for name, values in states[np.argmin(losses)].items()})

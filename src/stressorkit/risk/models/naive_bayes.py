@@ -1,79 +1,45 @@
 """Naive Bayes over the whole record: each fact adds its partial score once, on the day that it first appears."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
+from scipy.special import logit
 
 from stressorkit.compiled import Array, jit
-from stressorkit.formats import codes
-from stressorkit.risk.ccs import ccs_group
+from stressorkit.errors import InputError
+from stressorkit.risk.features.catalogue import HISTORY
+from stressorkit.risk.models.facts import Facts
+from stressorkit.risk.models.learner import Learner, Predictor, Task, Trained
+from stressorkit.risk.models.shrinkage import shrunk_log_ratios
 from stressorkit.risk.records import EARLIEST, LATEST, Records, Rows, days_of
-
-_KINDS = (codes.DIAGNOSIS, codes.DRUG, codes.LAB)
-GROUPS = {"mood": (657,), "substance": (661,), "mental": (*range(650, 664), 670)}
-_AGE_BANDS, _BAND_NAMES = (25, 45, 65), ("24 and under", "25 to 44", "45 to 64", "65 and over")
+from stressorkit.risk.study import ModelRules, Study
 
 
-def age_bands(ages: Array) -> pl.Series:
-    return pl.Series(_BAND_NAMES).gather(np.digitize(ages, _AGE_BANDS))
+class Course(NamedTuple):
+    """Of each row's running score."""
+
+    last: Array
+    highest: Array
+    crossing_day: Array  # the first on which it passed a threshold, or LATEST
 
 
-@dataclass(frozen=True)
-class Facts:
-    """What the model scores: demographics and codes or, for a simple comparator, only some groups of diagnoses."""
+class _Histories(NamedTuple):
+    """Each row's range of events, and each event's fact."""
 
-    codes: list[str]
-    demographics: list[str]
-    groups: list[str]
-    by_age_band: bool
-
-    @classmethod
-    def of(cls, records: Records, rows: Rows, groups: list[str], by_age_band: bool) -> "Facts":
-        if groups:
-            return cls([], [], groups, by_age_band)
-        found = [code for code in records.events.codes if code.startswith(_KINDS)]
-        return cls(found, sorted(set(pl.concat(_demographics(records, rows)))), [], by_age_band)
-
-    @property
-    def names(self) -> list[str]:
-        return [*(self.groups or self.codes), *self.demographics]
-
-    def columns(self, records: Records) -> Array:
-        if not self.groups:
-            return records.events.columns_of(self.codes)
-        place = {ccs: index for index, group in enumerate(self.groups) for ccs in GROUPS[group]}
-        return np.array([place.get(ccs_group(code), -1) for code in records.events.codes], np.int32)  # type: ignore[arg-type]
-
-    def strata(self, records: Records, rows: Rows) -> pl.Series:
-        sex = records.column("sex", rows)
-        return sex + ", " + age_bands(_first_ages(records, rows)) if self.by_age_band else sex
-
-    def demographic_flags(self, records: Records, rows: Rows) -> csr_array:
-        place = {name: index for index, name in enumerate(self.demographics)}
-        values = _demographics(records, rows) if place else []
-        columns = np.array([value.replace_strict(place, default=-1) for value in values], np.int64).reshape(
-            -1, len(rows)
-        )
-        cells = np.nonzero(columns >= 0)[1], columns[columns >= 0]
-        return csr_array((np.ones(len(cells[0]), np.float32), cells), shape=(len(rows), len(place)))
-
-    def flags(self, records: Records, rows: Rows) -> csr_array:
-        """Which facts each row has by its day."""
-        window = records.events.between(rows.patient, EARLIEST, rows.day)
-        coded = records.events.counts(*window, self.columns(records), len(self.groups or self.codes)).sign()
-        return csr_array(hstack([coded, self.demographic_flags(records, rows)]))
+    first: Array
+    stop: Array
+    moment: Array
+    code: Array
+    fact_of_code: Array
 
 
-def _first_ages(records: Records, rows: Rows) -> Array:
-    """The age at the start: that at the end would tell that a case's record was cut short."""
-    return records.ages(Rows(rows.patient, rows.start, rows.start))
-
-
-def _demographics(records: Records, rows: Rows) -> list[pl.Series]:
-    decades = pl.Series(_first_ages(records, rows) // 10 * 10).cast(pl.Int32).cast(pl.String)
-    return ["race: " + records.column("race", rows), "age at first record: " + decades + "s"]
+class _Scoring(NamedTuple):
+    partial_scores: Array  # with a last row of zeros, for a stratum that training never saw
+    stratum: Array  # of each row
+    initial: Array  # each row's score before any event
 
 
 @dataclass(frozen=True)
@@ -82,76 +48,162 @@ class NaiveBayes:
     strata: list[str]
     partial_scores: Array  # [stratum, fact]
     uses_highest: bool  # whether a row's score is the highest that it ever reached, rather than its last
+    stratum_scores: list[float] = field(default_factory=list)  # for belonging to each stratum, if that is scored
 
     @classmethod
-    def fit(cls, facts: Facts, flags: csr_array, strata: pl.Series, labels: Array, uses_highest: bool) -> "NaiveBayes":
-        """The log of a fact's prevalence in cases over that in controls, with half a count added to each cell."""
-        names, scores = sorted(strata.unique()), []
+    def fit(
+        cls, facts: Facts, flags: csr_array, strata: pl.Series, labels: Array, *, uses_highest: bool, shrinks: bool
+    ) -> "NaiveBayes":
+        """A partial score is the log of a fact's prevalence in cases over that in controls."""
+        log_ratios = shrunk_log_ratios if shrinks else _log_ratios_with_half_counts
+        names = strata.unique().sort().to_list()
+        scores = []
+        sizes = []
         for name in names:
-            sides = [(strata == name).to_numpy() & (labels == side) for side in (True, False)]
-            holders = [side.astype(np.float64) @ flags for side in sides]
-            cases, controls = ((held + 0.5) / (side.sum() + 1) for held, side in zip(holders, sides, strict=True))
-            # A fact that training never saw says nothing, though the two halves of a count would make it seem to.
-            scores.append(np.log(cases / controls) * (holders[0] + holders[1] > 0))
-        return cls(facts, names, np.array(scores), uses_highest)
+            is_in = (strata == name).to_numpy()
+            is_case = (is_in & labels).astype(np.float32)
+            is_control = (is_in & ~labels).astype(np.float32)
+            sizes.append((int(is_case.sum()), int(is_control.sum())))
+            scores.append(log_ratios((is_case @ flags).astype(float), (is_control @ flags).astype(float), *sizes[-1]))
+        # Ratios within a stratum say nothing of how its risk compares with another's.
+        of_strata = []
+        if shrinks and not facts.groups:
+            cases, controls = np.transpose(sizes)
+            of_strata = log_ratios(cases, controls, cases.sum(), controls.sum()).tolist()
+        return cls(facts, names, np.array(scores), uses_highest, of_strata)
 
-    def _weights(self, records: Records, rows: Rows) -> tuple[Array, Array, Array]:
-        """The partial scores with a last row of zeros, each row's place in them, and its score before any event."""
+    def _scoring(self, records: Records, rows: Rows) -> _Scoring:
         place = {name: index for index, name in enumerate(self.strata)}
         stratum = self.facts.strata(records, rows).replace_strict(place, default=-1, return_dtype=pl.Int64).to_numpy()
-        weights = np.pad(self.partial_scores, ((0, 1), (0, 0)))
-        static = weights[:, weights.shape[1] - len(self.facts.demographics) :]
-        return weights, stratum, (self.facts.demographic_flags(records, rows) @ static.T)[np.arange(len(rows)), stratum]
+        partial_scores = np.pad(self.partial_scores, ((0, 1), (0, 0)))
+        in_each_stratum = self.facts.demographic_flags(records, rows) @ partial_scores[:, len(self.facts.coded) :].T
+        initial = in_each_stratum[np.arange(len(rows)), stratum]
+        if self.stratum_scores:
+            initial += np.append(self.stratum_scores, 0)[stratum]
+        return _Scoring(partial_scores, stratum, initial)
 
-    def follow(self, records: Records, rows: Rows, threshold: Array | float = np.inf) -> tuple[Array, Array, Array]:
-        """Each row's last and highest running score, and the first day on which it passed the threshold."""
-        events, limits = records.events, np.broadcast_to(np.asarray(threshold, np.float64), len(rows)).copy()
-        window = events.between(rows.patient, EARLIEST, rows.day)
-        inputs = (events.moment, events.code, self.facts.columns(records), *self._weights(records, rows), limits)
-        last, highest, crossing = _follow(*window, *inputs)
-        return last, highest, np.where(crossing < 0, LATEST, days_of(crossing))
+    def follow(self, records: Records, rows: Rows, threshold: Array | float = np.inf) -> Course:
+        events = records.events
+        first, stop = events.between(rows.patient, EARLIEST, rows.day)
+        histories = _Histories(first, stop, events.moment, events.code, self.facts.columns(records))
+        last, highest, crossing = _follow(histories, self._scoring(records, rows), np.full(len(rows), threshold))
+        return Course(last, highest, np.where(crossing < 0, LATEST, days_of(crossing)))
 
-    def score(self, records: Records, rows: Rows) -> Array:
-        return self.follow(records, rows)[1 if self.uses_highest else 0]
+    def log_odds(self, records: Records, rows: Rows, features: Array | None = None) -> Array:
+        course = self.follow(records, rows)
+        return course.highest if self.uses_highest else course.last
 
     def timeline(self, records: Records, row: Rows) -> pl.DataFrame:
-        """One row's facts in order, each with its day and partial score."""
-        events, (weights, (stratum,), _) = records.events, self._weights(records, row)
+        """One row's facts in order: ``day``, ``fact``, the ``code`` that first showed it, and its ``partial_score``."""
+        events = records.events
+        scoring = self._scoring(records, row)
+        (stratum,) = scoring.stratum
         (first,), (stop,) = events.between(row.patient, EARLIEST, row.day)
-        static = (
-            self.facts.demographic_flags(records, row).indices + len(self.facts.names) - len(self.facts.demographics)
-        )
-        days = days_of(events.moment[first:stop])
-        facts = pl.DataFrame(
-            {
-                "day": np.append(np.full(len(static), days[0] if len(days) else row.start[0]), days),
-                "column": np.append(static, self.facts.columns(records)[events.code[first:stop]]),
-            }
-        ).filter(pl.col("column") >= 0, pl.col("column").is_first_distinct())
-        columns = facts["column"].to_numpy()
-        return facts.select(
-            "day", fact=pl.Series(self.facts.names).gather(columns), partial_score=weights[stratum, columns]
-        )
+        days = days_of(events.moment[first:stop]).tolist()
+        start = days[0] if days else int(row.start[0])
+        names = self.facts.names
+        scores = scoring.partial_scores[stratum].tolist()
+
+        facts: dict[str, tuple[int, str | None, float]] = {}
+        if self.stratum_scores and stratum >= 0:
+            facts[f"sex: {self.strata[stratum]}"] = (start, None, self.stratum_scores[stratum])
+        for column in self.facts.demographic_flags(records, row).indices + len(self.facts.coded):
+            facts[names[column]] = (start, None, scores[column])
+        columns = self.facts.columns(records)
+        for day, code in zip(days, events.code[first:stop], strict=True):
+            if columns[code] >= 0:
+                facts.setdefault(names[columns[code]], (day, events.codes[code], scores[columns[code]]))
+        schema = {"fact": pl.String, "day": pl.Int64, "code": pl.String, "partial_score": pl.Float64}
+        return pl.DataFrame([(fact, *rest) for fact, rest in facts.items()], schema, orient="row")
+
+
+def _log_ratios_with_half_counts(in_cases: Array, in_controls: Array, cases: int, controls: int) -> Array:
+    """A fact that training never saw says nothing, though the two halves of a count would make it seem to."""
+    ratios = (in_cases + 0.5) / (cases + 1) / ((in_controls + 0.5) / (controls + 1))
+    return np.log(ratios) * (in_cases + in_controls > 0)
 
 
 @jit
-def _follow(
-    firsts: Array, stops: Array, moments: Array, codes: Array, columns: Array,
-    weights: Array, strata: Array, initial: Array, thresholds: Array,
-) -> tuple[Array, Array, Array]:  # fmt: skip
-    last, highest, crossing = initial.copy(), initial.copy(), np.full(len(firsts), -1, np.int64)
-    counted_for = np.full(weights.shape[1], -1, np.int64)
-    for row in range(len(firsts)):
-        best, today = -np.inf, 0.0
-        for event in range(firsts[row], stops[row]):
-            column = columns[codes[event]]
-            if column >= 0 and counted_for[column] != row:
-                counted_for[column] = row
-                today += weights[strata[row], column]
+def _follow(histories: _Histories, scoring: _Scoring, thresholds: Array) -> tuple[Array, Array, Array]:
+    last = scoring.initial.copy()
+    highest = scoring.initial.copy()
+    crossing = np.full(len(last), -1, np.int64)
+    counted_for = np.full(scoring.partial_scores.shape[1], -1, np.int64)
+    for row in range(len(last)):
+        best = -np.inf
+        today = 0.0
+        stop = histories.stop[row]
+        for event in range(histories.first[row], stop):
+            fact = histories.fact_of_code[histories.code[event]]
+            if fact >= 0 and counted_for[fact] != row:
+                counted_for[fact] = row
+                today += scoring.partial_scores[scoring.stratum[row], fact]
             # A day's events have no order, so the score is read only at the day's end.
-            if event + 1 == stops[row] or moments[event + 1] != moments[event]:
-                last[row], today = round(last[row] + today, 9), 0.0
-                highest[row] = best = max(best, last[row])
+            if event + 1 == stop or histories.moment[event + 1] != histories.moment[event]:
+                last[row] = round(last[row] + today, 9)
+                today = 0.0
+                best = max(best, last[row])
+                highest[row] = best
                 if crossing[row] < 0 and best > thresholds[row]:
-                    crossing[row] = moments[event]
+                    crossing[row] = histories.moment[event]
     return last, highest, crossing
+
+
+class NaiveBayesLearner(Learner):
+    name = "naive_bayes"
+    description = (
+        "naive Bayes for each sex, in which each fact adds a partial score once: the log of its prevalence in cases "
+        "over that in controls"
+    )
+    stored_classes = (NaiveBayes, Facts)
+    takes_every_row = True
+
+    def check(self, rules: ModelRules, study: Study) -> None:
+        if rules.features != [HISTORY] or rules.select_from:
+            raise InputError(f"naive_bayes takes the features ['{HISTORY}'], and no others.")
+
+    def blocks(self, rules: ModelRules) -> list[str]:
+        return []  # it reads the events themselves
+
+    def train(self, task: Task) -> Trained:
+        records = task.records
+        sample = task.sample
+        counted = _one_of_each_patient(sample.rows, sample.labels, task.study.training.seed)
+        rows = sample.rows[counted]
+        labels = sample.labels[counted]
+        facts = Facts.of(records, rows, task.rules, task.study.features)
+        flags = facts.flags(records, rows)
+        strata = facts.strata(records, rows)
+
+        def fit(chosen: Array) -> NaiveBayes:
+            return NaiveBayes.fit(
+                facts,
+                flags[chosen],
+                strata.filter(chosen),
+                labels[chosen],
+                uses_highest=task.horizon is None,
+                shrinks=task.study.training.shrink_scores,
+            )
+
+        offset = float(logit(sample.labels.mean()))
+        # A rare code's partial score remembers its patients, so thresholds and calibration need out-of-fold scores.
+        fold_predictors: dict[int, Predictor] = {}
+        out_of_fold = np.empty(len(sample.rows))
+        for fold in np.unique(sample.folds).tolist() if task.cross_validate else ():
+            fold_predictors[fold] = model = fit(sample.folds[counted] != fold)
+            is_in = sample.folds == fold
+            out_of_fold[is_in] = model.log_odds(records, sample.rows[is_in]) + offset
+        return Trained(
+            fit(np.ones(len(rows), np.bool_)),
+            offset,
+            len(rows),
+            int(labels.sum()),
+            out_of_fold=out_of_fold if task.cross_validate else None,
+            fold_predictors=fold_predictors,
+        )
+
+
+def _one_of_each_patient(rows: Rows, labels: Array, seed: int) -> Array:
+    """One row with the outcome and one without, at random. Further rows would count the same facts as new evidence."""
+    shuffled = np.random.default_rng(seed).permutation(len(rows))
+    return np.sort(shuffled[np.unique((2 * rows.patient + labels)[shuffled], return_index=True)[1]])

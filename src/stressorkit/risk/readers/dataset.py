@@ -1,7 +1,7 @@
 """What every reader gives, and how that becomes sorted arrays."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
@@ -17,8 +17,8 @@ from stressorkit.formats.table.lookup import Lookup
 from stressorkit.risk.records import Events, Records, moments, to_day
 
 ALSO = "also"  # the column with a list of further codes that a row stands for
+ICD10_BEGAN = to_day(date(2015, 10, 1))
 
-_ICD10_BEGAN = to_day(date(2015, 10, 1))
 _SEXES = {"m": "male", "male": "male", "8507": "male", "f": "female", "female": "female", "8532": "female"}
 _SAME_IDS = "Check that all tables write patient ids alike, in letter case and leading zeros too."
 
@@ -30,10 +30,11 @@ class EventTable(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    patients: pl.DataFrame  # patient_id, birth_day, sex, race, death_day, cause, and the keys of extra tables
+    patients: pl.DataFrame  # patient_id, birth_day, sex, race, ethnicity, death_day, cause, extra tables' keys
     account: Account  # of the patients
     events: list[EventTable]
     notes: Callable[["Roster"], Iterator[pl.DataFrame]] | None  # parts of those that have a date and a known patient
+    titles: dict[str, str] = field(default_factory=dict)  # of codes; filled as the events are read
 
 
 class Roster:
@@ -43,12 +44,16 @@ class Roster:
         self._ids = ids
         self._lookup = Lookup(ids.to_frame("id"), "id")
 
+    def numbers(self, ids: pl.Series) -> pl.Series:
+        """Null for a stranger."""
+        return self._lookup.rows(ids)
+
     def placed(self, rows: pl.DataFrame, day: str, account: Account) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows that have a day and a known patient, whose number is added as ``patient``; and those that are lost.
 
         A stranger's row is left out but not lost, unless its id is a patient's that was written otherwise.
         """
-        rows = rows.with_columns(patient=self._lookup.rows(rows["patient_id"]))
+        rows = rows.with_columns(patient=self.numbers(rows["patient_id"]))
         strangers = rows.filter(pl.col("patient").is_null())
         undated = rows.filter(pl.col("patient").is_not_null(), pl.col(day).is_null())
         unnamed = strangers.filter(pl.col("patient_id").is_null())
@@ -94,7 +99,7 @@ def records_of(dataset: Dataset, name: str, is_outcome: Callable[[str], bool]) -
     patients = patients.with_columns(
         pl.when(~is_placeholder).then(pl.col("death", "cause")),
         pl.col("sex").str.to_lowercase().replace_strict(_SEXES, default="unknown").fill_null("unknown"),
-        pl.col("race").str.to_lowercase().fill_null("unknown"),
+        pl.col("race", "ethnicity").str.to_lowercase().fill_null("unknown"),
     ).sort("patient_id")
 
     roster = Roster(patients["patient_id"])
@@ -112,7 +117,7 @@ def records_of(dataset: Dataset, name: str, is_outcome: Callable[[str], bool]) -
                 )
             coder.add(_with_all_codes(placed))
         check_placed(account)
-    return Records(patients, coder.events())
+    return Records(patients, coder.events(), titles=dataset.titles)
 
 
 def _with_all_codes(rows: pl.DataFrame) -> pl.DataFrame:
@@ -135,7 +140,7 @@ class EventCoder:
         """Of rows that each have a patient's number, a day and a code."""
         columns = events.select("patient", "event_day", "code", "value")
         for (is_early,), rows in columns.group_by(
-            pl.col("event_day").alias("early") < _ICD10_BEGAN, maintain_order=True
+            pl.col("event_day").alias("early") < ICD10_BEGAN, maintain_order=True
         ):
             raw = rows["code"].unique()
             numbers = [self._number(code, bool(is_early)) for code in raw]

@@ -11,6 +11,7 @@ from stressorkit.formats.notes.reader import in_parts
 from stressorkit.formats.notes.shown import shown_texts
 from stressorkit.formats.table.columns import Column, Kind, optional, required
 from stressorkit.formats.table.reader import Table
+from stressorkit.risk import screens
 from stressorkit.risk.readers.dataset import Dataset, EventTable, Roster
 from stressorkit.risk.readers.tables import Folder, batches_of
 
@@ -19,10 +20,11 @@ _COLUMNS = {
     "event_day": required("time", kind=Kind.DATE),
     "code": required("code"),
     "text": optional("text_value"),
+    "number": optional("numeric_value"),
     "end_day": optional("end", kind=Kind.DATE),
 }
 _TIME = {"time": required("time")}
-_FACTS = (codes.BIRTH, codes.DEATH, codes.SEX, codes.RACE)
+_FACTS = (codes.BIRTH, codes.DEATH, codes.SEX, codes.RACE, codes.ETHNICITY)
 _SHORTEST_NOTE = 40  # characters; a shorter text value is a result, unless its code says that it is a note
 
 _KIND = pl.col("kind")
@@ -87,6 +89,7 @@ def _patients(rows: pl.DataFrame) -> pl.DataFrame:
             birth_day=fact(codes.BIRTH, pl.col("event_day")),
             sex=fact(codes.SEX, detail),
             race=fact(codes.RACE, detail),
+            ethnicity=fact(codes.ETHNICITY, detail),
             death_day=fact(codes.DEATH, pl.col("event_day")),
             cause=fact(codes.DEATH, detail),
         )
@@ -111,7 +114,9 @@ def _events(rows: pl.DataFrame, discharges: pl.DataFrame, account: Account) -> p
     )  # fmt: skip
     events = pl.concat([events.filter(~is_timed_stay), stays], how="diagonal")
     length = pl.when(_KIND == codes.VISIT).then(pl.coalesce("end_day", "discharge_day") - pl.col("event_day"))
-    return events.select("patient_id", "event_day", "code", value=length)
+    answer = screens.answer_value(pl.col("number"), pl.col("text"))
+    value = pl.when(pl.col("code").str.contains(screens.IN_A_CODE)).then(answer).otherwise(length)
+    return events.select("patient_id", "event_day", "code", value=value)
 
 
 def _notes(folder: Folder, roster: Roster) -> Iterator[pl.DataFrame]:

@@ -1,24 +1,30 @@
 """A data set's notes: their text, and the concepts found in them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from stressorkit.compiled import Array
 from stressorkit.formats import codes
 from stressorkit.formats.exports import cui_counts
 from stressorkit.formats.ledger import Account, entered, unrecorded
+from stressorkit.formats.mention_table import AnnotatedNotes
 from stressorkit.formats.notes import Inputs, NoteOptions, NoteReader
 from stressorkit.formats.table.columns import PATIENT, Kind, Wanted, required
 from stressorkit.formats.table.reader import Table
 from stressorkit.mention import POSITIVE
+from stressorkit.risk.baselines import CSSRS, PHQ9_ITEM_9
 from stressorkit.risk.readers.dataset import EventCoder, EventTable, Roster, check_placed
 from stressorkit.risk.readers.tables import Folder, batches_of
-from stressorkit.risk.records import Events, moments
+from stressorkit.risk.records import EARLIEST, LATEST, Events, Rows, moments
+from stressorkit.risk.visits import merged_spans
 from stressorkit.schema import Schema
 from stressorkit.timeline.history import answer_history
+from stressorkit.timeline.screens import screen_answers
 from stressorkit.timeline.timeline import Timeline
 
 _DAY = pl.col("date").cast(pl.Int32)
@@ -94,11 +100,50 @@ def concepts_of(table: EventTable, roster: Roster) -> Events:
     return coder.events()
 
 
-def texts_of(parts: Iterable[pl.DataFrame], patients: pl.DataFrame, wanted: np.ndarray) -> pl.DataFrame:
-    """The dated notes of the wanted patients, in order."""
-    index = patients.select("patient_id").with_row_index("patient")[np.unique(wanted)]
-    kept = [part.drop_nulls("date").join(index, on="patient_id").select("patient", _DAY, "text") for part in parts]
-    notes = pl.concat(kept)
-    return notes.select("text", moment=moments(notes["patient"].to_numpy(), notes["date"].to_numpy())).sort(
-        "moment", "text"
+def screen_events(found: AnnotatedNotes) -> pl.DataFrame:
+    """The answers that some notes give for their own day to item 9 of the PHQ and to the C-SSRS."""
+    notes = found.notes.select("patient_id", "date", note="note_id")
+    answers = screen_answers(found.screens.rename({"note_id": "note"}), notes).join(notes, on="note")
+    return pl.concat(
+        answers.select("patient_id", event_day=_DAY, code=pl.lit(code), value=column).drop_nulls()
+        for code, column in ((PHQ9_ITEM_9, "phq9_item9"), (CSSRS, "cssrs"))
     )
+
+
+def screens_of_notes(parts: Iterable[pl.DataFrame], roster: Roster) -> Events:
+    coder = EventCoder(lambda code, before_icd10: code)
+    for rows in parts:
+        coder.add(rows.with_columns(patient=roster.numbers(rows["patient_id"])).drop_nulls("patient"))
+    return coder.events()
+
+
+@dataclass(frozen=True)
+class NoteWindows:
+    """The times in which notes can matter to some rows. In a large data set, most notes lie outside them."""
+
+    starts: Array
+    ends: Array
+    roster: Roster
+
+    @classmethod
+    def before(cls, rows: Rows, days: int | None, roster: Roster) -> "NoteWindows":
+        """From so many days before each row's care began to its day; with None, all of its patient's time."""
+        starts = moments(rows.patient, EARLIEST if days is None else rows.start - days)
+        ends = moments(rows.patient, LATEST if days is None else rows.day)
+        order = np.argsort(starts)
+        return cls(*merged_spans(starts[order], ends[order], 0), roster)
+
+    def filter(self, notes: pl.DataFrame) -> pl.DataFrame:
+        notes = notes.filter(self.roster.numbers(notes["patient_id"]).is_not_null(), pl.col("date").is_not_null())
+        written = _moments_of(notes, self.roster)
+        has_begun = np.searchsorted(self.starts, written, side="right")
+        return notes.filter(has_begun > np.searchsorted(self.ends, written))
+
+
+def _moments_of(notes: pl.DataFrame, roster: Roster) -> Array:
+    return moments(roster.numbers(notes["patient_id"]).to_numpy(), notes["date"].cast(pl.Int32).to_numpy())
+
+
+def texts_of(parts: Iterable[pl.DataFrame], roster: Roster) -> pl.DataFrame:
+    """Dated notes of known patients, in order."""
+    return pl.concat(part.select("text", moment=_moments_of(part, roster)) for part in parts).sort("moment", "text")

@@ -4,6 +4,7 @@ import polars as pl
 
 from stressorkit.formats.table.columns import Column, Kind, optional, required
 from stressorkit.formats.table.lookup import Lookup
+from stressorkit.risk import screens
 from stressorkit.risk.readers.tables import Folder
 
 PERSON = {"patient_id": required("person_id", kind=Kind.ID)}
@@ -27,6 +28,8 @@ class Vocabulary:
         is_icd = pl.col("vocabulary").str.contains("^ICD(9CM|10|10CM)$")
         icd = pl.when(is_icd).then(pl.format("{}/{}", "vocabulary", "code"))
         self._concepts = Lookup(concepts.select("id", "name", icd=icd), "id")
+        of_screens = concepts.filter(pl.col("vocabulary") == "LOINC", pl.col("code").is_in(screens.LOINC_CODES))
+        self.screens = screens.LOINC_OF_CONCEPTS | dict(of_screens.select("id", "code").rows())
 
     def names(self, ids: pl.Series) -> pl.Series:
         return self._concepts.values("name", ids)

@@ -7,6 +7,7 @@ import polars as pl
 from stressorkit.errors import InputError
 from stressorkit.formats.table.columns import PATIENT, PATIENT_OR_ID, Column, Kind, optional, required
 from stressorkit.formats.table.sheet import ROW
+from stressorkit.risk import screens
 from stressorkit.risk.readers.dataset import Dataset, EventTable
 from stressorkit.risk.readers.notes import notes_in
 from stressorkit.risk.readers.tables import Folder, batches_of, birth_day, in_days, lab_code, result_columns
@@ -17,6 +18,7 @@ _PATIENTS = {
     "year": optional("birth_year", "year_of_birth", kind=Kind.NUMBER),
     "sex": required("sex", "gender"),
     "race": optional("race"),
+    "ethnicity": optional("ethnicity"),
     "death_day": optional("death_date", "date_of_death", "dod", kind=Kind.DATE),
     "cause": optional("death_cause", "cause_of_death"),
 }
@@ -42,4 +44,5 @@ def read_plain(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
 
 def _events(rows: pl.DataFrame) -> pl.DataFrame:
     length = pl.col("end_day") - pl.col("event_day")
-    return rows.select("patient_id", "event_day", code=lab_code(pl.col("code")), value=length)
+    value = pl.when(pl.col("code").str.contains(screens.IN_A_CODE)).then("value").otherwise(length)
+    return rows.select("patient_id", "event_day", code=lab_code(pl.col("code")), value=value)

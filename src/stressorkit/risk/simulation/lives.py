@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,38 +10,76 @@ import polars as pl
 from stressorkit.compiled import Array
 from stressorkit.risk.records import DAYS_PER_YEAR, to_day
 
-FIRST_DAY, LAST_DAY = to_day(date(2011, 1, 1)), to_day(date(2020, 12, 31))
+FIRST_DAY = to_day(date(2011, 1, 1))
+LAST_DAY = to_day(date(2020, 12, 31))
 YEARS = (LAST_DAY - FIRST_DAY) / DAYS_PER_YEAR
-CRISIS_DAYS, AFTER_DISCHARGE_DAYS, FIRST_WEEK = 120, 365, 8
-NEIGHBOURHOODS, FACILITIES = 200, 20
+CRISIS_DAYS = 120
+NEIGHBOURHOODS = 200
+FACILITIES = 20
 STRESSORS = ("Financial", "Homeless", "Emotional", "Death", "Relation", "Pressure", "Other")
 
-# Each lasting trait's prevalence, and its log hazard ratios for attempts and for death by suicide.
+
+class Trait(NamedTuple):
+    """Its effects are log hazard ratios."""
+
+    prevalence: float
+    on_attempts: float
+    on_death: float
+
+
+class Rates(NamedTuple):
+    """Of attempts, and of death by suicide."""
+
+    attempts: float
+    suicides: float
+
+
 TRAITS = {
-    "depression": (0.25, 0.8, 0.6),
-    "bipolar": (0.06, 0.9, 0.8),
-    "borderline": (0.04, 1.3, 0.5),
-    "opioid": (0.07, 0.9, 0.7),
-    "alcohol": (0.12, 0.6, 0.6),
-    "anxiety": (0.2, 0.2, 0.0),
-    "hypertension": (0.3, 0.0, 0.0),
-    "diabetes": (0.12, 0.0, 0.0),
-    "male": (0.48, -0.2, 0.8),
-    "abused": (0.15, 0.9, 0.3),  # only in the notes
-    "hopeless": (0.15, 0.3, 1.4),  # only in the notes
-    "lien": (0.12, 0.0, 1.1),  # only in public records
+    "depression": Trait(0.25, 0.8, 0.6),
+    "bipolar": Trait(0.06, 0.9, 0.8),
+    "borderline": Trait(0.04, 1.3, 0.5),
+    "opioid": Trait(0.07, 0.9, 0.7),
+    "alcohol": Trait(0.12, 0.6, 0.6),
+    "anxiety": Trait(0.2, 0.2, 0.0),
+    "hypertension": Trait(0.3, 0.0, 0.0),
+    "diabetes": Trait(0.12, 0.0, 0.0),
+    "male": Trait(0.48, -0.2, 0.8),
+    "abused": Trait(0.15, 0.9, 0.3),  # only in the notes
+    "hopeless": Trait(0.15, 0.3, 1.4),  # only in the notes
+    "lien": Trait(0.12, 0.0, 1.1),  # only in public records
 }
 _MENTAL = ("depression", "bipolar", "borderline", "opioid", "alcohol")
-_CRISES_PER_YEAR, _SUICIDAL_SHARE = 0.3, 0.35
-_CRISIS_RATIO, _SUICIDAL_CRISIS_RATIO, _DISCHARGE_RATIO, _DEPRIVATION_EFFECT = 6.0, 30.0, 40.0, 0.3
+
+_BASE_PER_YEAR = Rates(0.009, 0.00018)
+_WITHOUT_SIGNAL_PER_YEAR = Rates(0.06, 0.02)
+_OTHER_DEATHS_PER_YEAR = 0.004
+# These bring attempts to 0.1% in the 30 days after a visit, and suicides to 0.26% in the year after a stay.
+REAL_RATES = Rates(0.06, 0.045)
+
+_CRISES_PER_YEAR = 0.3
+_SUICIDAL_SHARE = 0.35
+_CRISIS_RATIO = 6.0
+_SUICIDAL_CRISIS_RATIO = 30.0
+_AFTER_DISCHARGE_DAYS = 365
+_DISCHARGE_RATIO = 40.0
 _FIRST_WEEK_RATIO = 10.0
-_ATTEMPTS_PER_YEAR, _SUICIDES_PER_YEAR, _OTHER_DEATHS_PER_YEAR = 0.009, 0.00018, 0.004
-_FLAT_ATTEMPTS_PER_YEAR, _FLAT_SUICIDES_PER_YEAR = 0.06, 0.02
+_DEPRIVATION_EFFECT = 0.3
+
+# Neither race nor ethnicity bears on the risk, but one group leaves sooner, which must not look protective.
+_RACES = {"white": 0.55, "black": 0.2, "asian": 0.1, "other": 0.15}
+_ETHNICITIES = {"not hispanic": 0.75, "hispanic": 0.2, "unknown": 0.05}
+LEAVES_SOONER = "other"
+_THERE_FROM_THE_START = 0.5
+_MEAN_YEARS_IN_CARE = 14.0
+_MEAN_YEARS_IF_SOONER = 3.5
 
 
 @dataclass(frozen=True)
 class Lives:
-    patients: pl.DataFrame  # patient, birth, the traits, location, site, visits_per_year, end, suicide
+    """Crises, stays and attempts go on while a patient is out of the hospital's sight."""
+
+    patients: pl.DataFrame  # patient, birth, the traits, race, ethnicity, location, site, visits_per_year, and:
+    # entry and leaving, the first and last day in care; death, a day that may be far off; and suicide, its cause
     deprivation: Array  # per neighbourhood
     crises: pl.DataFrame  # patient, day, stressor, suicidal
     stays: pl.DataFrame  # patient, day, length
@@ -57,57 +96,95 @@ def poisson_days(
     return owners, rng.integers(starts, stops)
 
 
-def simulate_lives(count: int, rng: np.random.Generator, rate: float, has_signal: bool) -> Lives:
-    traits = {name: rng.random(count) < prevalence for name, (prevalence, *_) in TRAITS.items()}
-    is_mental = np.any([traits[name] for name in _MENTAL], axis=0)
-    location, deprivation = rng.integers(0, NEIGHBOURHOODS, count), rng.normal(size=NEIGHBOURHOODS)
+def simulate_lives(count: int, rng: np.random.Generator, factors: Rates, has_signal: bool) -> Lives:
+    """``factors`` multiply the hazards."""
+    patients = _people(count, rng)
+    deprivation = rng.normal(size=NEIGHBOURHOODS)
+    is_mental = patients.select(pl.any_horizontal(_MENTAL)).to_series().to_numpy()
 
     who, day = poisson_days(rng, np.full(count, _CRISES_PER_YEAR * YEARS), FIRST_DAY, LAST_DAY)
     crises = pl.DataFrame({"patient": who, "day": day, "stressor": rng.integers(0, len(STRESSORS), len(who))})
     crises = crises.with_columns(suicidal=rng.random(len(who)) < _SUICIDAL_SHARE)
-    who, day = poisson_days(rng, np.where(is_mental, 0.07, 0.005) * YEARS, FIRST_DAY + 90, LAST_DAY - 30)
+    who, day = poisson_days(rng, np.where(is_mental, 0.1, 0.007) * YEARS, FIRST_DAY + 90, LAST_DAY - 30)
     stays = pl.DataFrame({"patient": who, "day": day, "length": rng.integers(2, 21, len(who))})
 
-    hazards = _periods(count, crises, stays)
-    if has_signal:
-        effects = np.column_stack(list(traits.values())) @ np.array([ratios for _, *ratios in TRAITS.values()])
-        own = np.exp(effects + _DEPRIVATION_EFFECT * deprivation[location, None] * [0, 1])[
-            hazards["patient"].to_numpy()
-        ]
-        in_crisis, suicidal, discharged = (
-            hazards[name].to_numpy() > 0 for name in ("crisis", "suicidal", "discharged")
-        )
-        crisis_ratio = np.where(suicidal, _SUICIDAL_CRISIS_RATIO, np.where(in_crisis, _CRISIS_RATIO, 1))
-        attempt = _ATTEMPTS_PER_YEAR * own[:, 0] * crisis_ratio
-        death = _SUICIDES_PER_YEAR * own[:, 1] * np.where(discharged, _DISCHARGE_RATIO, 1)
-        death *= np.where(hazards["first_week"].to_numpy() > 0, _FIRST_WEEK_RATIO, 1)
-    else:
-        attempt, death = (
-            np.full(len(hazards), yearly) for yearly in (_FLAT_ATTEMPTS_PER_YEAR, _FLAT_SUICIDES_PER_YEAR)
-        )
-    per_day = rate / DAYS_PER_YEAR
-    hazards = hazards.select("patient", "day", "stop", attempt=attempt * per_day, death=death * per_day)
+    periods = _periods(count, crises, stays)
+    attempt, death = _yearly_hazards(periods, patients, deprivation) if has_signal else _WITHOUT_SIGNAL_PER_YEAR
+    hazards = periods.select(
+        "patient",
+        "day",
+        "stop",
+        attempt=attempt * factors.attempts / DAYS_PER_YEAR,
+        death=death * factors.suicides / DAYS_PER_YEAR,
+    )
 
-    suicide = _first_days(count, _draw(rng, hazards, "death"))
-    other_death = FIRST_DAY + rng.exponential(DAYS_PER_YEAR / _OTHER_DEATHS_PER_YEAR, count).astype(np.int64)
-    patients = pl.DataFrame({"patient": np.arange(count), **traits, "location": location}).with_columns(
-        birth=FIRST_DAY - rng.integers(12 * 365, 75 * 365, count),
-        site=rng.integers(0, FACILITIES, count),
-        visits_per_year=0.15 + rng.gamma(1.5, 0.25, count) + 0.15 * is_mental,
-        end=np.minimum(suicide, other_death),
+    entry = patients["entry"].to_numpy()
+    suicide = _first_days_after(entry, _draw(rng, hazards, "death"))
+    other_death = entry + 1 + rng.exponential(DAYS_PER_YEAR / _OTHER_DEATHS_PER_YEAR, count).astype(np.int64)
+    patients = patients.with_columns(
+        visits_per_year=0.3 + rng.gamma(1.5, 0.35, count) + 0.2 * is_mental,
+        death=np.minimum(suicide, other_death),
         suicide=suicide <= other_death,
     )
+    patients = patients.with_columns(leaving=pl.min_horizontal("leaving", "death", LAST_DAY))
     return Lives(patients, deprivation, crises, stays, hazards, _draw(rng, hazards, "attempt"))
+
+
+def _people(count: int, rng: np.random.Generator) -> pl.DataFrame:
+    def drawn(shares: dict[str, float]) -> pl.Series:
+        return pl.Series(list(shares)).gather(rng.choice(len(shares), count, p=list(shares.values())))
+
+    race = drawn(_RACES)
+    entry = np.where(rng.random(count) < _THERE_FROM_THE_START, FIRST_DAY, rng.integers(FIRST_DAY, LAST_DAY, count))
+    years_in_care = rng.exponential(np.where(race == LEAVES_SOONER, _MEAN_YEARS_IF_SOONER, _MEAN_YEARS_IN_CARE))
+    return pl.DataFrame(
+        {
+            "patient": np.arange(count),
+            **{name: rng.random(count) < trait.prevalence for name, trait in TRAITS.items()},
+            "race": race,
+            "ethnicity": drawn(_ETHNICITIES),
+            "birth": FIRST_DAY - rng.integers(12 * 365, 75 * 365, count),
+            "location": rng.integers(0, NEIGHBOURHOODS, count),
+            "site": rng.integers(0, FACILITIES, count),
+            "entry": entry,
+            "leaving": entry + (years_in_care * DAYS_PER_YEAR).astype(np.int64),
+        }
+    )
+
+
+def _yearly_hazards(periods: pl.DataFrame, patients: pl.DataFrame, deprivation: Array) -> tuple[Array, Array]:
+    """Of an attempt and of death by suicide, in each period."""
+    has_trait = patients.select(list(TRAITS)).to_numpy()
+    on_attempts = has_trait @ np.array([trait.on_attempts for trait in TRAITS.values()])
+    on_death = has_trait @ np.array([trait.on_death for trait in TRAITS.values()])
+    on_death += _DEPRIVATION_EFFECT * deprivation[patients["location"].to_numpy()]
+
+    def ratio(state: str, during: float, otherwise: Array | float = 1.0) -> Array:
+        return np.where(periods[state].to_numpy() > 0, during, otherwise)
+
+    patient = periods["patient"].to_numpy()
+    of_crises = ratio("suicidal", _SUICIDAL_CRISIS_RATIO, ratio("crisis", _CRISIS_RATIO))
+    of_stays = ratio("discharged", _DISCHARGE_RATIO) * ratio("first_week", _FIRST_WEEK_RATIO)
+    return (
+        _BASE_PER_YEAR.attempts * np.exp(on_attempts)[patient] * of_crises,
+        _BASE_PER_YEAR.suicides * np.exp(on_death)[patient] * of_stays,
+    )
 
 
 def _periods(count: int, crises: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     """Each patient's time, cut wherever a crisis or the year after a discharge begins or ends."""
-    day, discharge = pl.col("day"), pl.col("day") + pl.col("length")
-    changes = [pl.DataFrame({"patient": np.arange(count), "day": FIRST_DAY}, {"patient": pl.Int64, "day": pl.Int64})]
-    for sign, after_crisis, after_discharge in ((1, 0, 0), (-1, CRISIS_DAYS, AFTER_DISCHARGE_DAYS)):
-        changes.append(crises.select("patient", day + after_crisis, crisis=sign, suicidal=pl.col("suicidal") * sign))
-        changes.append(stays.select("patient", discharge + after_discharge, discharged=sign))
-    changes += [stays.select("patient", discharge + days, first_week=sign) for sign, days in ((1, 1), (-1, FIRST_WEEK))]
+    day = pl.col("day")
+    discharge = day + pl.col("length")
+    suicidal = pl.col("suicidal").cast(pl.Int32)
+    changes = [
+        pl.DataFrame({"patient": np.arange(count), "day": FIRST_DAY}, {"patient": pl.Int64, "day": pl.Int64}),
+        crises.select("patient", day, crisis=1, suicidal=suicidal),
+        crises.select("patient", day + CRISIS_DAYS, crisis=-1, suicidal=-suicidal),
+        stays.select("patient", discharge, discharged=1),
+        stays.select("patient", discharge + _AFTER_DISCHARGE_DAYS, discharged=-1),
+        stays.select("patient", discharge + 1, first_week=1),
+        stays.select("patient", discharge + 8, first_week=-1),
+    ]
     states = pl.col("crisis", "suicidal", "discharged", "first_week")
     periods = (
         pl.concat(changes, how="diagonal_relaxed").group_by("patient", "day").agg(states.sum()).sort("patient", "day")
@@ -119,12 +196,17 @@ def _periods(count: int, crises: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFr
 
 
 def _draw(rng: np.random.Generator, hazards: pl.DataFrame, name: str) -> pl.DataFrame:
-    start, stop = hazards["day"].to_numpy(), hazards["stop"].to_numpy()
+    start = hazards["day"].to_numpy()
+    stop = hazards["stop"].to_numpy()
     periods, days = poisson_days(rng, hazards[name].to_numpy() * (stop - start), start, stop)
     return pl.DataFrame({"patient": hazards["patient"].gather(periods), "day": days})
 
 
-def _first_days(count: int, events: pl.DataFrame) -> Array:
-    first = np.full(count, 10 * LAST_DAY)
-    np.minimum.at(first, events["patient"].to_numpy(), events["day"].to_numpy())
+def _first_days_after(entry: Array, events: pl.DataFrame) -> Array:
+    """Far in the future for a patient without any."""
+    patient = events["patient"].to_numpy()
+    day = events["day"].to_numpy()
+    is_later = day > entry[patient]
+    first = np.full(len(entry), 100 * LAST_DAY)
+    np.minimum.at(first, patient[is_later], day[is_later])
     return first

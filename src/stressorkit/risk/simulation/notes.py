@@ -5,6 +5,7 @@ import polars as pl
 
 from stressorkit.risk.simulation.care import INPATIENT
 from stressorkit.risk.simulation.lives import STRESSORS
+from stressorkit.risk.simulation.measurements import screen_answers
 
 _OF_TRAITS = {
     "depression": ("Depression is about the same.", "Continues sertraline for major depression."),
@@ -33,19 +34,40 @@ _ASIDES = (
     "Complains of headache.", "Has some back pain.", "Reports insomnia.", "Notes fatigue.", "No chest pain.",
     "Denies domestic violence.", "A friend is going through a divorce.", "Call if suicidal thoughts occur.",
 )  # fmt: skip
+# Each site puts one of these under all its notes.
+_TEMPLATES = (
+    "",
+    "\nSuicide risk screening is offered to all patients.",
+    "\nIf you have thoughts of suicide, call the crisis line.",
+    "\nSafety screen\nHomeless: [ ] Yes [x] No\nFeels unsafe at home: [ ] Yes [x] No",
+)
+_COPIED_FORWARD = 0.15
 
 
 def simulate_notes(visits: pl.DataFrame, rng: np.random.Generator) -> pl.Series:
-    def sometimes(sentences: tuple[str, ...], condition: pl.Expr | bool, share: float | pl.Expr) -> pl.Expr:
-        drawn = pl.lit(pl.Series(sentences)).gather(rng.integers(0, len(sentences), len(visits)))
-        return pl.when(condition & (pl.lit(pl.Series(rng.random(len(visits)))) < share)).then(drawn)
+    def chance(share: float | pl.Expr) -> pl.Expr:
+        return pl.lit(pl.Series(rng.random(len(visits), np.float32))) < share
 
-    parts = [
-        sometimes(_OPENINGS, True, 1),
+    def sometimes(sentences: tuple[str, ...], condition: pl.Expr | bool, share: float | pl.Expr) -> pl.Expr:
+        drawn = pl.lit(pl.Series(sentences)).gather(rng.integers(0, len(sentences), len(visits), np.int8))
+        return pl.when(condition & chance(share)).then(drawn)
+
+    def joined(*parts: pl.Expr) -> pl.Expr:
+        return pl.concat_str(parts, separator=" ", ignore_nulls=True)
+
+    history = joined(
         *(sometimes(sentences, pl.col(trait), 0.3) for trait, sentences in _OF_TRAITS.items()),
         *(sometimes(_OF_STRESSORS[name], pl.col("stressor") == at, 0.9) for at, name in enumerate(STRESSORS)),
         sometimes(_HOPELESS, pl.col("hopeless"), 0.15 + 0.7 * (pl.col("kind") == INPATIENT)),
         sometimes(_ASIDES, True, 0.5),
         pl.coalesce(sometimes(_SUICIDAL, pl.col("suicidal"), 0.85), sometimes(_DENIALS, True, 0.8)),
-    ]
-    return visits.select(pl.concat_str(parts, separator=" ", ignore_nulls=True)).to_series()
+    )
+    answers = pl.lit(pl.Series(screen_answers(visits, rng, highest=3)))
+    note = joined(
+        sometimes(_OPENINGS, True, 1),
+        pl.when(chance(_COPIED_FORWARD)).then(pl.col("history").shift().over("patient")),
+        pl.col("history"),
+        pl.when(chance(0.1)).then(pl.format("PHQ-9 item 9 = {}.", answers)),
+    )
+    template = pl.lit(pl.Series(_TEMPLATES)).gather(pl.col("site") % len(_TEMPLATES))
+    return visits.select("patient", "site", history=history).select(note + template).to_series()

@@ -6,17 +6,25 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from stressorkit.risk.simulation import care
-from stressorkit.risk.simulation.lives import FACILITIES, LAST_DAY, Lives, simulate_lives
+from stressorkit.risk.simulation import care, coding
+from stressorkit.risk.simulation.lives import FACILITIES, LAST_DAY, Lives, Rates, simulate_lives
+from stressorkit.risk.simulation.measurements import simulate_labs, simulate_screens
 from stressorkit.risk.simulation.notes import simulate_notes
 
 TABLES = (
-    "true_risk", "person", "death", "visit_occurrence", "condition_occurrence", "drug_exposure", "measurement", "note",
-    "neighbourhood", "facility", "public_records",
+    "true_risk", "person", "death", "observation_period", "visit_occurrence", "condition_occurrence", "drug_exposure",
+    "measurement", "note", "neighbourhood", "facility", "public_records",
 )  # fmt: skip
-_MALE, _FEMALE, _FROM_EHR, _UTF8, _ENGLISH = 8507, 8532, 32817, 32678, 4180186
+# OMOP's concepts.
+_MALE = 8507
+_FEMALE = 8532
+_FROM_EHR = 32817
+_UTF8 = 32678
+_ENGLISH = 4180186
+
 _PERSON_ID = (pl.col("patient") + 1).alias("person_id")
 _YEARS = range(2010, 2021)
+_CAUSE_DELAY_DAYS = (365, 550)
 
 
 def _date(day: pl.Expr | str) -> pl.Expr:
@@ -24,48 +32,36 @@ def _date(day: pl.Expr | str) -> pl.Expr:
 
 
 def simulated_tables(
-    patients: int, seed: int, *, rate: float = 1.0, has_signal: bool = True, with_notes: bool = True
+    patients: int, seed: int, *, factors: Rates, has_signal: bool, rare_codes: int, with_notes: bool
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     rng = np.random.default_rng(seed)
-    lives = simulate_lives(patients, rng, rate, has_signal)
+    (rare_rng,) = rng.spawn(1)  # so that all else is the same with and without the rare codes
+    lives = simulate_lives(patients, rng, factors, has_signal)
     periods = {"start_date": _date("day"), "end_date": _date(pl.col("stop") - 1)}
     yield "true_risk", lives.hazards.select(_PERSON_ID, **periods, attempt_hazard="attempt", death_hazard="death")
-    yield from _people(lives, rng)
+    yield "person", _people(lives)
+    yield "death", _deaths(lives, rng)
+    yield "observation_period", _observation_periods(lives)
 
     visits = care.simulate_visits(lives, rng)
-    yield "visit_occurrence", visits.select(
-        _PERSON_ID,
-        visit_occurrence_id="visit",
-        visit_concept_id="kind",
-        visit_start_date=_date("day"),
-        visit_end_date=_date(pl.col("day") + pl.col("length")),
-        visit_type_concept_id=_FROM_EHR,
-        visit_source_value=pl.when(pl.col("kind") == care.INPATIENT).then(pl.lit("psychiatry")),
-    )  # fmt: skip
-    yield _coded("condition_occurrence", "condition", "condition_start_date", care.simulate_diagnoses(visits, rng))
-    name, drugs = _coded("drug_exposure", "drug", "drug_exposure_start_date", care.simulate_drugs(visits, rng))
-    yield name, drugs.with_columns(drug_exposure_end_date="drug_exposure_start_date")
-    labs = care.simulate_labs(visits, rng)
-    name, table = _coded("measurement", "measurement", "measurement_date", labs)
-    yield name, table.hstack(labs.select(value_as_number="value", range_low="low", range_high="high"))
+    yield "visit_occurrence", _visits(visits)
+    # A disease has two codes, so diseases make up two thirds of the rare codes.
+    diagnoses = [coding.simulate_diagnoses(visits, rng), coding.rare_diagnoses(visits, rare_rng, rare_codes // 3)]
+    yield _coded("condition_occurrence", "condition", "condition_start_date", pl.concat(diagnoses))
+    drugs = [coding.simulate_drugs(visits, rng), coding.rare_drugs(visits, rare_rng, rare_codes // 3)]
+    name, table = _coded("drug_exposure", "drug", "drug_exposure_start_date", pl.concat(drugs))
+    yield name, table.with_columns(drug_exposure_end_date="drug_exposure_start_date")
+    results = pl.concat([simulate_labs(visits, rng), simulate_screens(visits, rng)], how="diagonal_relaxed")
+    name, table = _coded("measurement", "measurement", "measurement_date", results)
+    yield name, table.hstack(results.select(value_as_number="value", range_low="low", range_high="high"))
     yield from _indicators(lives, rng)
     if with_notes:
-        yield "note", visits.select(
-            _PERSON_ID,
-            note_id="visit",
-            note_date=_date("day"),
-            note_type_concept_id=_FROM_EHR,
-            note_class_concept_id=0,
-            note_text=simulate_notes(visits, rng),
-            encoding_concept_id=_UTF8,
-            language_concept_id=_ENGLISH,
-            visit_occurrence_id="visit",
-        )  # fmt: skip
+        yield "note", _notes(visits, rng)
 
 
-def _people(lives: Lives, rng: np.random.Generator) -> Iterator[tuple[str, pl.DataFrame]]:
-    born, count = _date("birth"), len(lives.patients)
-    yield "person", lives.patients.select(
+def _people(lives: Lives) -> pl.DataFrame:
+    born = _date("birth")
+    return lives.patients.select(
         _PERSON_ID,
         gender_concept_id=pl.when("male").then(_MALE).otherwise(_FEMALE),
         year_of_birth=born.dt.year(),
@@ -75,11 +71,53 @@ def _people(lives: Lives, rng: np.random.Generator) -> Iterator[tuple[str, pl.Da
         ethnicity_concept_id=0,
         location_id=pl.col("location") + 1,
         care_site_id=pl.col("site") + 1,
-        race_source_value=rng.choice(["white", "black", "asian", "other"], count, p=[0.6, 0.2, 0.1, 0.1]),
-    )  # fmt: skip
+        race_source_value="race",
+        ethnicity_source_value=pl.col("ethnicity").replace("unknown", None),
+    )
+
+
+def _deaths(lives: Lives, rng: np.random.Generator) -> pl.DataFrame:
+    """A registry reports every death, also after a patient has left, but its cause only a year or more later."""
+    dead = lives.patients.filter(pl.col("death") <= LAST_DAY)
+    has_arrived = pl.col("death") + rng.integers(*_CAUSE_DELAY_DAYS, len(dead)) <= LAST_DAY
     cause = pl.when("suicide").then(pl.lit("X70")).otherwise(pl.lit("I21.9"))
-    dead = lives.patients.filter(pl.col("end") <= LAST_DAY)
-    yield "death", dead.select(_PERSON_ID, death_date=_date("end"), cause_source_value=cause)
+    return dead.select(_PERSON_ID, death_date=_date("death"), cause_source_value=pl.when(has_arrived).then(cause))
+
+
+def _observation_periods(lives: Lives) -> pl.DataFrame:
+    return lives.patients.select(
+        _PERSON_ID,
+        observation_period_id=_PERSON_ID,
+        observation_period_start_date=_date("entry"),
+        observation_period_end_date=_date("leaving"),
+        period_type_concept_id=_FROM_EHR,
+    )
+
+
+def _visits(visits: pl.DataFrame) -> pl.DataFrame:
+    return visits.select(
+        _PERSON_ID,
+        visit_occurrence_id="visit",
+        visit_concept_id="kind",
+        visit_start_date=_date("day"),
+        visit_end_date=_date(pl.col("day") + pl.col("length")),
+        visit_type_concept_id=_FROM_EHR,
+        visit_source_value=pl.when(pl.col("kind") == care.INPATIENT).then(pl.lit("psychiatry")),
+    )
+
+
+def _notes(visits: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    return visits.select(
+        _PERSON_ID,
+        note_id="visit",
+        note_date=_date("day"),
+        note_type_concept_id=_FROM_EHR,
+        note_class_concept_id=0,
+        note_text=simulate_notes(visits, rng),
+        encoding_concept_id=_UTF8,
+        language_concept_id=_ENGLISH,
+        visit_occurrence_id="visit",
+    )
 
 
 def _coded(name: str, prefix: str, day: str, events: pl.DataFrame) -> tuple[str, pl.DataFrame]:

@@ -1,0 +1,95 @@
+"""How the rows of the data became those of the study, with every exclusion counted."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from stressorkit.formats.codes import VISITS
+from stressorkit.reports.numbers import count
+from stressorkit.reports.risk.content import HIDDEN, Report, Section, Table, listed, within
+from stressorkit.risk.cohort import NOUNS, Cohort
+from stressorkit.risk.design import Design
+from stressorkit.risk.fitted import Key
+from stressorkit.risk.models.learner import Trained
+from stressorkit.risk.outcomes import Outcomes
+from stressorkit.risk.records import Records, days_of
+from stressorkit.risk.split import TRAINING
+from stressorkit.risk.study import Horizon, Study
+from stressorkit.risk.visits import visits_of
+
+TITLE = "Flow of participants"
+
+
+def flow_section(report: Report) -> Section:
+    results = report.results
+    trained = results.training.trained if results.training else None
+    tables = flow_tables(results.design, results.study, report.suppress, trained)
+    return Section(TITLE, [*tables])
+
+
+def flow_tables(
+    design: Design, study: Study, suppress: int, trained: Mapping[Key, Trained] | None = None
+) -> list[Table]:
+    """With ``suppress``, a small exclusion takes with it the totals from which it could be worked out."""
+    cohort = design.cohort
+    noun = NOUNS[study.cohort.unit]
+    is_split_blind = any(0 < n < suppress for split in design.splits.values() for n in split.excluded.values())
+    is_blind = is_split_blind or any(0 < n < suppress for n in cohort.excluded.values())
+    first = [
+        (f"All {noun}", HIDDEN if is_blind else count(cohort.candidates)),
+        *((f"Left out: {why}", _count(n, suppress)) for why, n in cohort.excluded.items()),
+        ("In the cohort", HIDDEN if is_split_blind else count(len(cohort.rows))),
+    ]
+    tables = [Table("Cohort flow", ("", noun), first)]
+    for horizon, split in design.splits.items():
+        lines = [
+            (f"Left out: {why}", HIDDEN if is_split_blind and n else count(n), "") for why, n in split.excluded.items()
+        ]
+        for name, rows in split.parts.items():
+            lines.append((name, count(len(rows)), _count(int(cohort.labels(rows, horizon).sum()), suppress)))
+            if name == TRAINING and trained:
+                lines += _seen(trained, horizon, len(rows), suppress)
+        tables.append(Table(within(horizon), ("", noun, "with the outcome"), lines))
+    if cohort.outcomes.coded_days:
+        tables.append(_coded_days(cohort.outcomes, suppress))
+    return tables
+
+
+def _count(number: int, suppress: int) -> str:
+    return HIDDEN if 0 < number < suppress else count(number)
+
+
+def _seen(
+    trained: Mapping[Key, Trained], horizon: Horizon, available: int, suppress: int
+) -> list[tuple[str, str, str]]:
+    """The samples of the training rows that models were fitted on."""
+    models: dict[tuple[int, int], list[str]] = {}
+    for key, one in trained.items():
+        if key.horizon == horizon:
+            models.setdefault((one.rows_seen, one.outcomes_seen), []).append(key.name)
+    return [
+        (f"of which seen by {listed(names) if len(models) > 1 else 'the models'}", count(rows), _count(cases, suppress))
+        for (rows, cases), names in models.items()
+        if rows < available
+    ]
+
+
+def _coded_days(outcomes: Outcomes, suppress: int) -> Table:
+    is_blind = any(0 < n < suppress for n in outcomes.not_counted.values())
+    lines = [
+        ("With one of the outcome's codes", HIDDEN if is_blind else _count(outcomes.coded_days, suppress)),
+        *((f"Not counted: {why}", _count(n, suppress)) for why, n in outcomes.not_counted.items()),
+        ("Counted as an outcome", _count(outcomes.coded_days - sum(outcomes.not_counted.values()), suppress)),
+    ]
+    return Table("From codes to outcomes, among all patients", ("", "days of a patient"), lines)
+
+
+def outcomes_by_year(cohort: Cohort, suppress: int) -> Table:
+    years = days_of(cohort.outcomes.moment).astype("datetime64[D]").astype("datetime64[Y]")
+    rows = [(str(year), _count(n, suppress)) for year, n in zip(*np.unique(years, return_counts=True), strict=True)]
+    return Table("Outcomes by year, among all patients", ("Year", "Outcomes"), rows or [("any", "0")])
+
+
+def visits_by_setting(records: Records, suppress: int) -> str:
+    counts = {code.partition("/")[2]: len(visits_of(records, code).moment) for code in VISITS}
+    return f"Visits: {', '.join(f'{_count(n, suppress)} {name}' for name, n in counts.items())}."

@@ -1,0 +1,76 @@
+"""Figures from before the test set, and for simulated patients, the truth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stressorkit.reports.numbers import count, decimal
+from stressorkit.reports.risk.content import AUPRC, AUROC, Report, Section, Table, shown, within
+from stressorkit.risk.assessment import Evaluation
+from stressorkit.risk.models.matrix import Stack
+from stressorkit.risk.simulation.truth import true_risks
+from stressorkit.risk.training import Training
+from stressorkit.stats.risk_metrics import bootstrap_metrics
+
+TITLE = "Before the test set"
+
+
+def held_out_section(report: Report) -> Section:
+    results = report.results
+    training = results.training
+    if not training:
+        return Section(TITLE)
+    study = results.study
+    source = (
+        "the development set" if study.split.development else f"{study.training.folds} folds of the training patients"
+    )
+    evaluations = [one for one in results.evaluations if one.is_own_horizon]
+    rows = []
+    for one in evaluations:
+        held = training.held_out[one.model.key]
+        metrics = report.metrics(held.scored(held.log_odds), calibration=False)
+        figures = (shown(side[key]) for key in (AUROC, AUPRC) for side in (metrics, one.metrics))
+        rows.append([_label(one), *figures, str(training.trained[one.model.key].size or "default")])
+    headings = ("Model", "AUROC held out", "AUROC in the test", "AUPRC held out", "AUPRC in the test", "Size")
+    text = f"These figures are from {source}. They often flatter a model, so quote those of the test set."
+    return Section(TITLE, [text, Table("", headings, rows), *_stacks(training, evaluations)])
+
+
+def _label(one: Evaluation) -> str:
+    return one.model.name if one.horizon is None else f"{one.model.name}, {one.horizon} days"
+
+
+def _stacks(training: Training, evaluations: list[Evaluation]) -> list[Table]:
+    rows = []
+    headings = []
+    for one in evaluations:
+        stack = one.model.predictor
+        if isinstance(stack, Stack) and len(stack.learners) > 1:
+            losses = training.trained[one.model.key].losses
+            headings = [*(f"Weight of {name}" for name in stack.learners), *(f"Loss of {name}" for name in losses)]
+            figures = (*map(decimal, stack.weights), *(decimal(loss, 4) for loss in losses.values()))
+            rows.append([_label(one), count(len(stack.columns)), *figures])
+    title = "Stacking weights, and out-of-fold log loss"
+    return [Table(title, ("Model", "Predictors", *headings), rows)] if rows else []
+
+
+def truth_section(report: Report) -> Section:
+    results = report.results
+    section = Section("Against the true risk")
+    if results.true_hazards is None:
+        return section
+    section.items.append("The true risk knows each simulated patient's future crises, so no model can reach it.")
+    for horizon, group in results.by_horizon(own_only=True).items():
+        rows = group[0].rows
+        # Of a whole record, the risk on its next day is what tells a case from a matched control.
+        until = rows.day + (horizon or 1)
+        truth = true_risks(results.true_hazards, results.records, rows, until, results.study.outcome.event)
+        lines = []
+        for name, scores in [("true risk", truth), *((one.model.name, one.scored.score) for one in group)]:
+            metrics = bootstrap_metrics(replace(group[0].scored, score=scores), calibration=False, replicates=0)
+            gap = np.abs(scores - truth).mean() / truth.mean() if horizon else None
+            lines.append([name, *(decimal(metrics[key][0], 3) for key in (AUROC, AUPRC)), decimal(gap)])
+        section.items.append(
+            Table(within(horizon), ("", "AUROC", "AUPRC", "Mean gap to the truth, over its mean"), lines)
+        )
+    return section

@@ -1,0 +1,74 @@
+"""What a reader needs first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stressorkit.reports.numbers import count, counted
+from stressorkit.reports.risk.content import (
+    AUROC,
+    OBSERVED_OVER_EXPECTED,
+    SLOPE,
+    Passage,
+    Report,
+    Section,
+    listed,
+    percent,
+    shown,
+    within,
+)
+from stressorkit.reports.risk.methods import dates_of, outcome_in_words
+from stressorkit.risk.assessment import Evaluation
+
+TITLE = "Summary"
+
+
+def summary_section(report: Report) -> Section:
+    results = report.results
+    study = results.study
+    outcome = outcome_in_words(study, results.design.cohort.outcomes.is_self_harm)
+    models = counted(len({model.name for model in results.fitted.models}), "model")
+    done = "develops and tests" if results.training else "validates"
+    after = {
+        "visit": " after a visit",
+        "stay": " after a psychiatric stay",
+        "patient": " from a patient's whole record",
+    }
+    chosen = (
+        " It was chosen before the test set was looked at." if results.fitted.leader and models != "1 model" else ""
+    )
+    aim = (
+        f"This study {done} {models} for predicting {outcome}{after[study.cohort.unit]}. "
+        f"The figures here are those of '{results.fitted.main_model}' on {report.judged_set}.{chosen}"
+    )
+    return Section(
+        TITLE,
+        [aim, *(Passage(within(one.horizon), " ".join(_findings(report, one))) for one in results.of_main_model())],
+    )
+
+
+def _findings(report: Report, one: Evaluation) -> Iterator[str]:
+    scored = one.scored
+    metrics = one.metrics
+    patients = "" if report.noun == "patients" else f" of {count(len(np.unique(one.rows.patient)))} patients"
+    yield (
+        f"Of {count(len(one.rows))} {report.noun}{patients} from {dates_of(one.rows)}, "
+        f"{count(int(scored.outcome.sum()))} had the outcome ({percent(scored.outcome.mean())})."
+    )
+    baselines = [baseline for baseline in report.results.baselines if baseline.horizon == one.horizon]
+    against = (
+        listed(f"{baseline.metrics[AUROC][0]:.2f} for {baseline.name}" for baseline in baselines) if baselines else ""
+    )
+    yield f"The AUROC was {shown(metrics[AUROC], 2)}{f', against {against}' if against else ''}."
+    yield (
+        f"Observed over expected outcomes were {shown(metrics[OBSERVED_OVER_EXPECTED], 2)}, and the calibration slope "
+        f"was {shown(metrics[SLOPE], 2)}."
+    )
+    for cutoff in list(one.cutoffs.values())[-1:]:
+        if metrics["sensitivity", cutoff][0] > 0 and not report.gives_away(scored, cutoff):
+            yield (
+                f"An alert at a risk of {percent(cutoff)} would be raised for "
+                f"{metrics['alerts_per_1000', cutoff][0]:.0f} in 1,000, and catch "
+                f"{metrics['sensitivity', cutoff][0]:.0%} of the outcomes. One would follow every "
+                f"{metrics['number_needed_to_screen', cutoff][0]:.1f} alerts."
+            )

@@ -1,0 +1,65 @@
+"""The random forest."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stressorkit.compiled import Array, jit
+from stressorkit.risk.models.matrix import Examples, SingleLearner, Stack
+
+_TREES = 100
+
+
+@dataclass(frozen=True)
+class Forest:
+    """scikit-learn's trees as plain arrays, which outlast its versions. A leaf has no children and a probability."""
+
+    roots: Array
+    children: Array
+    columns: Array
+    values: Array  # a threshold, or a leaf's probability
+
+    def predict(self, features: Array) -> Array:
+        if self.columns.max() >= features.shape[1] or self.children.max() >= len(self.values):
+            raise ValueError("the forest does not fit the features")
+        return _average_leaf(np.ascontiguousarray(features), self.roots, self.children, self.columns, self.values)
+
+
+@jit
+def _average_leaf(features: Array, roots: Array, children: Array, columns: Array, values: Array) -> Array:
+    means = np.zeros(len(features))
+    for row in range(len(features)):
+        for node in roots:
+            while children[node, 0] > node:
+                node = children[node, int(features[row, columns[node]] > values[node])]
+            means[row] += values[node]
+    return means / len(roots)
+
+
+class ForestLearner(SingleLearner):
+    name = "forest"
+    description = f"a random forest of {_TREES} trees"
+    stored_classes = (Stack, Forest)
+    default_size = 16
+    size_means = "rows in a leaf at least"
+
+    def fit(self, examples: Examples, size: int) -> Forest:
+        from sklearn.ensemble import RandomForestClassifier
+
+        # Of thousands of period features few matter, and the usual square root would rarely offer a split one of them.
+        width = examples.features.shape[1]
+        tried = max(math.isqrt(width), width // 10)
+        forest = RandomForestClassifier(
+            _TREES, min_samples_leaf=size, max_features=tried, max_samples=0.5, n_jobs=-1, random_state=examples.seed
+        )
+        trees = [estimator.tree_ for estimator in forest.fit(examples.features, examples.labels).estimators_]
+        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+        children = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
+        values = [np.where(tree.children_left < 0, tree.value[:, 0, 1], tree.threshold) for tree in trees]
+        return Forest(
+            roots,
+            np.vstack([own + root for own, root in zip(children, roots, strict=True)]),
+            np.concatenate([tree.feature for tree in trees]),
+            np.concatenate(values),
+        )

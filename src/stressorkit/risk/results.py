@@ -1,0 +1,49 @@
+"""Everything that a report is made from."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from stressorkit.risk.assessment import BaselineEvaluation, Evaluation
+from stressorkit.risk.design import Design
+from stressorkit.risk.fitted import Fitted
+from stressorkit.risk.records import Records
+from stressorkit.risk.study import Horizon, Study
+from stressorkit.risk.training import Training
+from stressorkit.stats.risk_metrics import metric_table
+
+
+@dataclass(frozen=True)
+class Results:
+    """Of fitting a study, or of validating its models on other data."""
+
+    study: Study
+    records: Records
+    design: Design
+    fitted: Fitted
+    evaluations: list[Evaluation]
+    baselines: list[BaselineEvaluation]
+    training: Training | None = None  # a validation has none
+    recalibrated: list[Evaluation] = field(default_factory=list)  # cross-validated
+    remarks: list[str] = field(default_factory=list)
+    true_hazards: pl.DataFrame | None = None  # if the patients are simulated
+
+    def metrics(self) -> pl.DataFrame:
+        return metric_table({(one.model.name, one.horizon): one.metrics for one in self.evaluations})
+
+    def all_remarks(self) -> list[str]:
+        unjudged = dict.fromkeys(one.horizon for one in self.evaluations if not one.has_enough_cases)
+        too_few = [f"Too few patients have the outcome within {horizon} days to judge a model." for horizon in unjudged]
+        return [*self.remarks, *too_few]
+
+    def by_horizon(self, *, own_only: bool = False) -> dict[Horizon, list[Evaluation]]:
+        """With ``own_only``, without the horizons at which the scores only rank."""
+        groups: dict[Horizon, list[Evaluation]] = {}
+        for evaluation in self.evaluations:
+            if evaluation.is_own_horizon or not own_only:
+                groups.setdefault(evaluation.horizon, []).append(evaluation)
+        return groups
+
+    def of_main_model(self) -> list[Evaluation]:
+        """At each horizon that it was trained for."""
+        return [one for one in self.evaluations if one.is_own_horizon and one.model.name == self.fitted.main_model]
