@@ -9,13 +9,15 @@ import numpy as np
 
 from stressorkit.compiled import Array, clipped_log_odds
 from stressorkit.errors import InputError
+from stressorkit.formats import codes
 from stressorkit.risk.models.learner import Fold, Learner, Task, Trained
-from stressorkit.risk.models.screening import Screen
+from stressorkit.risk.models.screening import MANY_CODES, Screen
 from stressorkit.risk.models.stacking import log_loss, stacking_weights
 from stressorkit.risk.records import Records, Rows
 from stressorkit.risk.study import ModelRules, Study
 
 SUREST = 1e-6  # how near to 0 or 1 a prediction is taken to be
+_CODED = tuple(f"{kind}/" for kind in (codes.DIAGNOSIS, codes.DRUG, codes.PROCEDURE, codes.LAB))
 _DOUBLINGS = (1, 2, 4, 8, 16, 32, 64, 128)
 
 
@@ -128,9 +130,23 @@ class _Fitter:
         sample = self.task.sample
         return Screen(self.task.matrix.values, self._candidates, sample.labels, sample.folds)
 
+    @cached_property
+    def _codes(self) -> Array:
+        """The candidates that count a diagnosis, a drug, a procedure or a test."""
+        names = self.task.matrix.names
+        return self._candidates[[names[column].startswith(_CODED) for column in self._candidates]]
+
+    @cached_property
+    def _screen_of_codes(self) -> Screen:
+        sample = self.task.sample
+        return Screen(self.task.matrix.values, self._codes, sample.labels, sample.folds, by_rank=False)
+
     def _columns(self, without: Fold) -> Array:
-        is_screened = self.task.rules.screen and len(self._candidates)
-        columns = self._screen.passing(without) if is_screened else self._candidates
+        columns = self._candidates
+        if self.task.rules.screen and len(columns):
+            columns = self._screen.passing(without)
+        elif len(columns) > MANY_CODES and len(self._codes) > MANY_CODES:
+            columns = np.union1d(np.setdiff1d(columns, self._codes), self._screen_of_codes.strongest_codes(without))
         return np.union1d(columns, self.task.selection.columns[without]) if self.task.selection else columns
 
     def fit(self, size: int | None, without: Fold = None) -> Stack:

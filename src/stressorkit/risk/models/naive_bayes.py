@@ -59,17 +59,20 @@ class NaiveBayes:
         names = strata.unique().sort().to_list()
         scores = []
         sizes = []
+        means = []
         for name in names:
             is_in = (strata == name).to_numpy()
             is_case = (is_in & labels).astype(np.float32)
             is_control = (is_in & ~labels).astype(np.float32)
             sizes.append((int(is_case.sum()), int(is_control.sum())))
             scores.append(log_ratios((is_case @ flags).astype(float), (is_control @ flags).astype(float), *sizes[-1]))
-        # Ratios within a stratum say nothing of how its risk compares with another's.
+            means.append(is_in.astype(np.float32) @ flags @ scores[-1] / is_in.sum())
+        # A stratum's own facts may add up to more than another's, which says nothing of how their risks compare.
         of_strata = []
         if shrinks and not facts.groups:
             cases, controls = np.transpose(sizes)
-            of_strata = log_ratios(cases, controls, cases.sum(), controls.sum()).tolist()
+            surplus = np.array(means) - np.average(means, weights=cases + controls)
+            of_strata = (log_ratios(cases, controls, cases.sum(), controls.sum()) - surplus).tolist()
         return cls(facts, names, np.array(scores), uses_highest, of_strata)
 
     def _scoring(self, records: Records, rows: Rows) -> _Scoring:
