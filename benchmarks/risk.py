@@ -1,5 +1,7 @@
 """The risk studies at the sizes of their papers, on simulated patients. ``size`` scales them; 1 is the full size."""
 
+import shutil
+
 import numpy as np
 import polars as pl
 from sklearn import metrics
@@ -7,23 +9,20 @@ from sklearn import metrics
 import stressorkit
 from benchmarks.measure import COMMAND, cost_of, print_table, seconds_of
 from stressorkit.formats.tables import write_table
+from stressorkit.risk.simulation.care import INPATIENT
 from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics
 
-CONCEPTS, CONCEPTS_PER_NOTE = 13_997, 15
-
-
-def thinned(folder, share):
-    """Keep a share of the visits, with their codes and every attempt, for a cohort of sparser records."""
-    for path in folder.glob("*.parquet"):
-        table = pl.read_parquet(path)
-        if "visit_occurrence_id" in table.columns:
-            table.filter(pl.col("visit_occurrence_id").hash(0) % 1000 < share * 1000).write_parquet(path)
+CONCEPTS = 13_997
+CONCEPTS_PER_NOTE = 15
+HOSPITALS = 5
 
 
 def random_cuis(folder, path):
     """CUI counts with the paper's vocabulary, by Zipf's law. They carry no signal: this measures cost alone."""
-    rng, visits = np.random.default_rng(0), pl.read_parquet(folder / "visit_occurrence.parquet")
-    chances, names = 1 / np.arange(10, CONCEPTS + 10), pl.Series([f"C{index:07}" for index in range(CONCEPTS)])
+    rng = np.random.default_rng(0)
+    visits = pl.read_parquet(folder / "visit_occurrence.parquet")
+    chances = 1 / np.arange(10, CONCEPTS + 10)
+    names = pl.Series([f"C{index:07}" for index in range(CONCEPTS)])
 
     def parts():
         for part in visits.select(patient_id="person_id", date="visit_start_date").iter_slices(200_000):
@@ -35,25 +34,45 @@ def random_cuis(folder, path):
     return path
 
 
+def inpatients(folder, patients, rate):
+    """An extract of the patients who had a psychiatric stay, from several simulated hospitals."""
+    whole = folder.with_name("hospital")
+    for hospital in range(HOSPITALS):
+        stressorkit.risk_simulate(whole, patients=patients // HOSPITALS, seed=hospital, real_rates=True, rate=rate)
+        stays = pl.read_parquet(whole / "visit_occurrence.parquet").filter(visit_concept_id=INPATIENT)
+        for path in whole.iterdir():
+            table = pl.read_parquet(path)
+            if "person_id" in table.columns:
+                ids = pl.col({"person_id", "note_id"} & set(table.columns))
+                table = table.join(stays, on="person_id", how="semi").with_columns(ids * HOSPITALS + hospital)
+            elif hospital:
+                continue
+            (folder / path.stem).mkdir(parents=True, exist_ok=True)
+            table.write_parquet(folder / path.stem / f"{hospital}.parquet")
+
+
 def fit(folder, study, *options):
     cost = cost_of(*COMMAND, "risk", "fit", folder, "--study", study, "-o", folder.with_name("model"), *options)
-    flow = dict(stressorkit.risk_fit(folder, study=study, check=True).flow[0].rows)
-    return f"`{study}`", f"{pl.read_parquet(folder / 'person.parquet').height:,}", flow["In the cohort"], cost
+    checked = stressorkit.risk_fit(folder, study=study, check=True)
+    events = sum(account.used for account in checked.ledger.accounts)
+    shutil.rmtree(folder)
+    rows = dict(checked.flow[0].rows)["In the cohort"]
+    return f"`{study}`", f"{checked.ledger.accounts[0].used:,}", f"{events:,}", rows, cost
 
 
 def studies(folder, size):
     data = folder / "data"
+    rate = min(20, 1 / size)
 
     def rows():
-        stressorkit.risk_simulate(data, patients=round(1_300_000 * size), rate=min(20, 0.5 / size**0.5), notes=False)
-        thinned(data, 0.27)
+        stressorkit.risk_simulate(data, patients=round(450_000 * size), real_rates=True, rate=rate, notes=False)
         yield fit(data, "visit", "--notes", random_cuis(data, folder / "cuis.parquet"), "--models", "forest_windows")
-        stressorkit.risk_simulate(data, patients=round(1_700_000 * size), rate=min(20, 0.05 / size), notes=False)
+        stressorkit.risk_simulate(data, patients=round(1_700_000 * size), real_rates=True, rate=rate, notes=False)
         yield fit(data, "lifetime")
-        stressorkit.risk_simulate(data, patients=round(1_400_000 * size), rate=min(20, 0.06 / size))
+        inpatients(data, round(1_900_000 * size), rate)
         yield fit(data, "discharge")
 
-    print_table("Risk studies at full size", ("Study", "Patients", "Rows", "Cost"), rows())
+    print_table("Risk studies at full size", ("Study", "Patients", "Rows of tables", "In the cohort", "Cost"), rows())
 
 
 def bootstrap(size):

@@ -18,7 +18,10 @@ import stressorkit
 from benchmarks import __main__ as benchmarks
 from stressorkit import annotator, sampling, schema
 from stressorkit.formats import phrases
+from stressorkit.reports.risk import names
 from stressorkit.resources import CORPORA
+from stressorkit.risk import diagnoses
+from stressorkit.risk.models import shrinkage
 from stressorkit.timeline import coded, topics
 
 ROOT = Path(__file__).parents[1]
@@ -100,7 +103,7 @@ def test_python_examples(page, workplace):
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-@pytest.mark.parametrize("module", [annotator, coded, phrases, sampling, schema, topics])
+@pytest.mark.parametrize("module", [annotator, coded, diagnoses, names, phrases, sampling, schema, shrinkage, topics])
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)
@@ -135,7 +138,8 @@ def test_the_mimic_recipe(write, tmp_path, monkeypatch):
         write(f"hosp/{name}.csv.gz", gzip.compress(content.encode()))
     monkeypatch.setattr(sys, "argv", ["mimic.py", str(tmp_path / "hosp"), str(tmp_path / "data")])
     runpy.run_path(str(ROOT / "examples/mimic.py"))
-    flow = stressorkit.risk_fit(tmp_path / "data", check=True).flow
+    study = write("study.toml", stressorkit.study_text("visit").replace('"time"', '"random"'))
+    flow = stressorkit.risk_fit(tmp_path / "data", study=study, check=True).flow
     assert (flow[0].rows[0], flow[-1].rows) == (("All visit clusters", "1"), [("2150", "1")])
 
 

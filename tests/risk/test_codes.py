@@ -2,7 +2,7 @@ import pytest
 
 from stressorkit import InputError
 from stressorkit.formats import codes
-from stressorkit.risk.study import PRESETS, parse_study, study_text
+from stressorkit.risk.study_file import PRESETS, parse_study, study_text
 
 IS_EVENT = codes.event_rule(["self-harm"])
 
@@ -69,9 +69,16 @@ def test_presets_are_valid(name):
         ('learner = "lstm"', 'learner = "ltsm"', "Did you mean 'lstm'?"),
         ('"totals"', '"total"', "Did you mean 'totals'?"),
         ('"self-harm"', '"self_harm"', "Did you mean 'self-harm'?"),
-        ("held_out = 0.2", "held_out = 20", "'split.held_out' must be between"),
+        ("held_out = 0.2", "held_out = 20", "'split.held_out' must be at most 0.99"),
         ("min_age = 18", 'min_age = "18"', "must be a whole number"),
         ("[split]", "[split", "line"),
+        (
+            'learner = "lstm"',
+            'lerner = "lstm"',
+            "'models.lstm_epochs.lerner' is not a setting. Did you mean 'learner'?",
+        ),
+        ('"time"', '"tme"', "Did you mean 'time'?"),
+        ('unit = "visit"', "", "'cohort.unit' is missing"),
     ],
 )
 def test_a_bad_study_is_explained(old, new, message):

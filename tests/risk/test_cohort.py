@@ -9,7 +9,7 @@ import pytest
 import stressorkit
 from stressorkit import InputError
 from stressorkit.risk.records import days_of, to_day
-from stressorkit.risk.split import split_cohort
+from stressorkit.risk.split import observed, split_cohort
 
 START = date(2018, 1, 1)
 PATIENTS = "patient_id,birth_date,sex\n01,1980-01-01,F\n02,2010-01-01,M\n"
@@ -32,7 +32,7 @@ def plain(write):
 
 
 def described(cohort):
-    days = (cohort.rows.start, cohort.rows.day, days_of(cohort.outcomes))
+    days = (cohort.rows.start, cohort.rows.day, days_of(cohort.outcomes.moment))
     return [(values - to_day(START)).tolist() for values in days]
 
 
@@ -41,7 +41,7 @@ def test_clusters_attempts_and_exclusions(open_source, plain):
     assert described(cohort) == [[0, 7, 50, 90, 100, 400], [3, 7, 50, 90, 100, 400], [30, 200]]
     assert (cohort.candidates, [count for count in cohort.excluded.values() if count]) == (9, [1, 2])
     assert cohort.labels(cohort.rows, 23).tolist() == [False, True, False, False, False, False]
-    assert cohort.is_complete(310).tolist() == [True, True, True, True, False, False]
+    assert described(observed(cohort, 310))[1] == [3, 7, 50, 90]
 
 
 def test_an_attempt_coded_at_discharge_does_not_follow_its_own_emergency_visit(open_source, write):
@@ -117,13 +117,12 @@ def test_the_cohort_equals_a_count_in_sql(open_source, simulated):
 def test_no_training_horizon_reaches_the_test_period(open_source, simulated):
     source = open_source(simulated["signal"] / "data")
     cohort = source.cohort()
-    for horizon, split in split_cohort(cohort, source.study).items():
-        assert split.train.day.max() + horizon < split.test.day.min()
-        assert split.test.day.max() + horizon <= cohort.complete_through
-        assert not np.intersect1d(split.test.patient, split.development.patient).size
-        assert sum(map(len, (split.train, split.development, split.test))) + sum(split.excluded.values()) == len(
-            cohort.rows
-        )
+    for horizon, split in split_cohort(cohort, source.records, source.study).items():
+        train, development, test = split.parts.values()
+        assert train.day.max() + horizon < test.day.min()
+        assert test.day.max() + horizon <= cohort.follow_up.complete_through
+        assert not np.intersect1d(test.patient, development.patient).size
+        assert sum(map(len, split.parts.values())) + sum(split.excluded.values()) == cohort.candidates
 
 
 def test_too_few_outcomes_are_refused_with_the_counts(cli, plain, tmp_path):

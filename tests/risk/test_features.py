@@ -7,24 +7,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from stressorkit.risk.features.catalogue import fit_blocks
+from stressorkit.risk.features.catalogue import BLOCKS, fit_blocks
 from stressorkit.risk.features.concepts import ConceptPeriods, ConceptSpace
 from stressorkit.risk.features.tables import ExtraTable
-from stressorkit.risk.models.naive_bayes import Facts, NaiveBayes
+from stressorkit.risk.models.facts import Facts
+from stressorkit.risk.models.naive_bayes import NaiveBayes
 from stressorkit.risk.records import Events, Records, Rows, days_of, moments
-from stressorkit.risk.study import BLOCKS, TableRules
+from stressorkit.risk.study import ModelRules, TableRules
 
 
 def events_of(*events):
     """Each is a patient, a day and a code."""
     names = sorted({code for *_, code in events})
     patients, days, codes = zip(*events, strict=True)
-    part = (
-        moments(np.array(patients), np.array(days)),
-        np.array(list(map(names.index, codes)), np.int32),
-        np.ones(len(days), "f4"),
-    )
-    return Events.of([part], names)
+    numbers = np.array(list(map(names.index, codes)), np.int32)
+    return Events.of(moments(np.array(patients), np.array(days)), numbers, np.ones(len(days), "f4"), names)
 
 
 def rows_of(patients, day):
@@ -34,13 +31,21 @@ def rows_of(patients, day):
 @pytest.fixture(scope="module")
 def fitted(open_source, simulated):
     source = open_source(simulated["signal"] / "data", "discharge")
-    rows, study = source.cohort().rows[:400], replace(source.study, features=replace(source.study.features, topics=5))
+    rows = source.cohort().rows[:400]
+    study = source.study.changed(features={"topics": 5})
     records = source.with_notes(BLOCKS, rows, [simulated["signal"] / "run"])
-    blocks = fit_blocks([*BLOCKS[:-1], *study.tables], records, rows, study)
-    facts = Facts.of(records, rows, [], by_age_band=True)
-    bayes = NaiveBayes.fit(facts, facts.flags(records, rows), facts.strata(records, rows), rows.day % 2 == 0, True)
-    assert len(blocks) == 11
-    return records, rows, [*(block.transform for block in blocks.values()), bayes.score]
+    blocks = fit_blocks([*BLOCKS, *study.tables], records, rows, study)
+    facts = Facts.of(records, rows, ModelRules(learner="naive_bayes", features=[], by_age_band=True), study.features)
+    bayes = NaiveBayes.fit(
+        facts,
+        facts.flags(records, rows),
+        facts.strata(records, rows),
+        rows.day % 2 == 0,
+        uses_highest=True,
+        shrinks=True,
+    )
+    assert len(blocks) == 12
+    return records, rows, [*(block.transform for block in blocks.values()), bayes.log_odds]
 
 
 @settings(max_examples=15)
@@ -98,7 +103,14 @@ def test_partial_scores_equal_a_worked_example():
     events = events_of((0, 1, "dx/a"), (1, 1, "dx/a"), (2, 1, "dx/a"), (2, 2, "dx/a"), (2, 3, "dx/b"), (3, 1, "dx/b"))
     records = Records(pl.DataFrame({"sex": ["female"] * 5}), events)
     rows, facts = rows_of(range(5), 10), Facts(["dx/a", "dx/b"], [], [], by_age_band=False)
-    model = NaiveBayes.fit(facts, facts.flags(records, rows), facts.strata(records, rows), np.arange(5) < 2, True)
+    model = NaiveBayes.fit(
+        facts,
+        facts.flags(records, rows),
+        facts.strata(records, rows),
+        np.arange(5) < 2,
+        uses_highest=True,
+        shrinks=False,
+    )
     a, b = np.log((2.5 / 3) / (1.5 / 4)), np.log((0.5 / 3) / (2.5 / 4))
     assert model.partial_scores[0] == pytest.approx([a, b])
     assert [value[0] for value in model.follow(records, rows[2:3], 0.5)] == pytest.approx([a + b, a, 1])

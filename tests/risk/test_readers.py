@@ -11,9 +11,10 @@ from stressorkit import InputError
 from stressorkit.formats import codes
 from stressorkit.formats.ledger import recording
 from stressorkit.progress import quiet
-from stressorkit.risk.outcomes import outcomes_of, visits_of
+from stressorkit.risk.outcomes import outcomes_of
 from stressorkit.risk.readers.tables import Folder
-from stressorkit.risk.study import parse_study, study_text
+from stressorkit.risk.study_file import parse_study, study_text
+from stressorkit.risk.visits import visits_of
 from stressorkit.workflows.risk_data import Source
 
 
@@ -43,7 +44,7 @@ def test_the_cohort_is_that_of_the_clean_tables(check, faults, name):
 
 def test_one_stray_visit_does_not_move_the_end_of_follow_up(faults):
     base, stray = (source_of(faults / name).cohort() for name in ("risk-base", "risk-future"))
-    assert stray.complete_through == base.complete_through
+    assert stray.follow_up.complete_through == base.follow_up.complete_through
 
 
 def test_a_death_before_birth_is_counted(check, faults):
@@ -84,7 +85,7 @@ def test_omop_stays_and_outcomes(faults, name):
     assert not visits_of(source.records, codes.OUTPATIENT).having(lambda code: True).value.any()
     for rules in ('event = "attempt"', 'event = "death"', 'codes = ["4219484"]'):
         source = source_of(faults / name, with_outcome(rules))
-        assert len(outcomes_of(source.records, source.study.outcome, None)) == 1
+        assert len(outcomes_of(source.records, source.study.outcome, None).moment) == 1
 
 
 def test_omop_visits_take_their_ancestors_setting_or_are_counted(faults, tmp_path):

@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import statsmodels.api as sm
 from dcurves import dca
+from scipy.special import logit
 from sklearn import metrics
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
@@ -29,11 +31,37 @@ def test_every_replicate_equals_scikit_learn(seed):
             ("auprc", None): metrics.average_precision_score(y, p, sample_weight=weight),
             ("sensitivity", 0.2): metrics.recall_score(y, p >= 0.2, sample_weight=weight),
             ("ppv", 0.2): metrics.precision_score(y, p >= 0.2, sample_weight=weight),
-            ("spiegelhalter_z", None): weight
-            @ ((y - p) * (1 - 2 * p))
-            / np.sqrt(weight @ ((1 - 2 * p) ** 2 * p * (1 - p))),
+            ("number_needed_to_screen", 0.2): 1 / metrics.precision_score(y, p >= 0.2, sample_weight=weight),
+            ("alerts_per_1000", 0.2): 1000 * np.average(p >= 0.2, weights=weight),
+            ("observed_over_expected", None): weight @ y / (weight @ p),
         }
         assert {key: ours[key][replicate] for key in expected} == pytest.approx(expected)
+
+
+def test_the_calibration_slope_and_its_error_equal_statsmodels():
+    scored = random_scores(0, places=6)
+    design = sm.add_constant(logit(scored.score))
+    oracle = sm.Logit(scored.outcome, design).fit(disp=0, cov_type="cluster", cov_kwds={"groups": scored.patient})
+    slopes = bootstrap_metrics(scored)["calibration_slope", None]
+    assert slopes[0] == pytest.approx(oracle.params[1])
+    assert slopes[1:].std() == pytest.approx(oracle.bse[1], rel=0.08)
+
+
+def test_with_a_row_per_patient_z_is_spiegelhalters_own():
+    y, p = random_scores(0).outcome, random_scores(0).score
+    ours = bootstrap_metrics(Scored(y, p, np.arange(len(y))), replicates=0)["spiegelhalter_z", None][0]
+    assert ours == pytest.approx((y - p) @ (1 - 2 * p) / np.sqrt((1 - 2 * p) ** 2 @ (p * (1 - p))))
+
+
+def test_z_rarely_rejects_a_calibrated_model_whose_patients_have_many_rows():
+    rng = np.random.default_rng(0)
+    rejections = []
+    for _ in range(200):
+        risk = rng.beta(1, 12, 500)
+        patient = np.repeat(np.arange(500), rng.integers(1, 15, 500))
+        scored = Scored((rng.random(500) < risk)[patient], risk[patient], patient)
+        rejections.append(abs(bootstrap_metrics(scored, replicates=0)["spiegelhalter_z", None][0]) > 1.96)
+    assert 0.02 < np.mean(rejections) < 0.09
 
 
 def test_net_benefit_equals_dcurves():

@@ -54,8 +54,8 @@ def _coded_answers(events: Events) -> Events:
 
 def _joined(coded: Events, of_notes: Events) -> Events:
     renumbered = of_notes.columns_of(coded.codes)[of_notes.code]
-    parts = [(coded.moment, coded.code, coded.value), (of_notes.moment, renumbered, of_notes.value)]
-    return Events.of(parts, coded.codes)
+    moment = np.append(coded.moment, of_notes.moment)
+    return Events.of(moment, np.append(coded.code, renumbered), np.append(coded.value, of_notes.value), coded.codes)
 
 
 def _latest(name: str, answers: Events, rows: Rows) -> Baseline:

@@ -110,7 +110,7 @@ def _patients(records: Records, outcomes: Outcomes, follow_up: FollowUp, rules: 
     last_day = follow_up.last_day(everyone)
     outcomes = outcomes.only(days_of(outcomes.moment) <= last_day[patients_of(outcomes.moment)])
 
-    visit_days = np.unique(visits_of(records).moment)
+    visit_days = visits_of(records).distinct_moments()
     first = np.searchsorted(visit_days, moments(everyone, EARLIEST))
     stop = np.searchsorted(visit_days, moments(everyone, last_day), side="right")
     first_visit = days_of(visit_days[np.minimum(first, len(visit_days) - 1)])

@@ -30,7 +30,7 @@ def ends_of_sources(records: Records, visit_days: Array, outcomes: Outcomes, rul
         has_cause = dead["cause"].str.contains(_NO_CAUSE_YET).not_().fill_null(False)
         ends["deaths"] = end_of_pace(dead["death"].to_numpy(), end)
         ends["causes of death"] = end_of_causes(dead["death"].to_numpy(), has_cause.to_numpy(), end)
-    ends["the outcome itself"] = end_of_pace(days_of(outcomes.moment), min(ends.values()))
+    ends["outcomes"] = end_of_pace(days_of(outcomes.moment), min(ends.values()))
     return ends
 
 

@@ -33,7 +33,7 @@ def match_controls(cohort: Cohort, records: Records, study: Study, since: int = 
     rules = study.cohort
     entry = np.maximum(_eligible_from(cohort.rows, records, rules), since - 1)
     is_early = cohort.labels(cohort.rows, None) & (cohort.rows.day < entry)
-    cohort = cohort.without("cases whose outcome came before they were eligible", is_early)
+    cohort = cohort.without("cases not yet eligible", is_early)
     entry = entry[~is_early]
 
     rows = cohort.rows
@@ -52,14 +52,14 @@ def match_controls(cohort: Cohort, records: Records, study: Study, since: int = 
     is_drawn = rng.random(len(rows)) * full_odds < odds
     is_observed = cohort.follow_up.observed_until(rows.patient, index_day) != EARLIEST
     cut = replace(cohort, rows=replace(rows, day=np.where(is_case, rows.day, index_day - 1)))
-    cut = cut.without("controls not drawn for an index date", ~is_case & ~(is_drawn & is_observed))
+    cut = cut.without("controls not drawn", ~is_case & ~(is_drawn & is_observed))
     fully_observed = (last_at_risk - entry)[~is_case & (odds >= full_odds)]
     return Matched(cut, float(np.median(fully_observed)) / DAYS_PER_YEAR if len(fully_observed) else 0.0)
 
 
 def _eligible_from(rows: Rows, records: Records, rules: CohortRules) -> Array:
     """The day on which each patient had enough visits and was of age. Later visits would tell cases apart."""
-    visit_days = np.unique(visits_of(records).moment)
+    visit_days = visits_of(records).distinct_moments()
     enough_visits = np.searchsorted(visit_days, moments(rows.patient, EARLIEST)) + max(rules.min_visits, 1) - 1
     enough_span = np.searchsorted(visit_days, moments(rows.patient, rows.start + rules.min_span_days))
     of_age = records.column("birth", rows).to_numpy() + int(np.ceil(rules.min_age * DAYS_PER_YEAR))

@@ -67,23 +67,23 @@ def coded_outcomes(records: Records, rules: OutcomeRules) -> Outcomes:
         gap_days = _USUAL_GAP_DAYS if is_self_harm else 0
 
     care = _AcuteCare(records)
-    coded_days = len(np.unique(listed.moment))
-    days = np.unique(events.moment)
-    not_counted = {"with only a follow-up, late-effect or history code": coded_days - len(days)}
+    coded_days = len(listed.distinct_moments())
+    days = events.distinct_moments()
+    not_counted = {"only a follow-up or history code": coded_days - len(days)}
     if is_self_harm:
         without_intent = events.having(codes.is_injury_without_intent).moment
         with_intent = events.having(lambda code: not codes.is_injury_without_intent(code)).moment
         meant = np.union1d(with_intent, without_intent[~_is_accident(records, without_intent, care, gap_days)])
-        not_counted["with an injury whose cause is coded as something else"] = len(days) - len(meant)
+        not_counted["coded as an accident or the like"] = len(days) - len(meant)
         is_first = np.diff(patients_of(meant), prepend=-1) != 0
         days = meant[is_first | care.covers(meant)]
-        not_counted["that repeat a code outside acute care"] = len(meant) - len(days)
+        not_counted["repeated outside acute care"] = len(meant) - len(days)
 
     outcomes: list[int] = []
     for moment in care.start_of(days).tolist():
         if not outcomes or moment - outcomes[-1] > gap_days:
             outcomes.append(moment)
-    not_counted[f"within {gap_days} days of the last outcome, or in its stay"] = len(days) - len(outcomes)
+    not_counted[f"same stay, or within {gap_days} days"] = len(days) - len(outcomes)
     return Outcomes(np.array(outcomes, np.int64), coded_days, not_counted, is_self_harm, gap_days)
 
 

@@ -82,13 +82,15 @@ class Events:
     codes: list[str]
 
     @classmethod
-    def of(cls, parts: Sequence[tuple[Array, Array, Array]], codes: list[str]) -> "Events":
-        """From unsorted parts, each of moments, codes and values."""
-        empty = (np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
-        moment = np.concatenate([part[0] for part in (empty, *parts)])
+    def of(cls, moment: Array, code: Array, value: Array, codes: list[str]) -> "Events":
+        """From arrays in any order. They are sorted in place, since they are the largest of a study."""
         order = np.argsort(moment, kind="stable")
-        code, value = (np.concatenate([part[at] for part in (empty, *parts)])[order] for at in (1, 2))
-        return cls(moment[order], code, value, codes)
+        for array in (code, value, moment):
+            array[:] = array[order]
+        return cls(moment, code, value, codes)
+
+    def distinct_moments(self) -> Array:
+        return self.moment[np.diff(self.moment, prepend=-1) != 0]
 
     def __getitem__(self, chosen: Array) -> "Events":
         return Events(self.moment[chosen], self.code[chosen], self.value[chosen], self.codes)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from stressorkit.compiled import Array
 from stressorkit.risk.assessment import BaselineEvaluation, Evaluation
 from stressorkit.risk.design import Design
 from stressorkit.risk.fitted import Fitted
@@ -26,7 +27,7 @@ class Results:
     training: Training | None = None  # a validation has none
     recalibrated: list[Evaluation] = field(default_factory=list)  # cross-validated
     remarks: list[str] = field(default_factory=list)
-    true_hazards: pl.DataFrame | None = None  # if the patients are simulated
+    true_risks: dict[Horizon, Array] = field(default_factory=dict)  # of the judged rows, if the patients are simulated
 
     def metrics(self) -> pl.DataFrame:
         return metric_table({(one.model.name, one.horizon): one.metrics for one in self.evaluations})

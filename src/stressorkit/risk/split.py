@@ -32,12 +32,12 @@ def observed(cohort: Cohort, horizon: Horizon) -> Cohort:
         return cohort
     follow_up = cohort.follow_up
     is_late = cohort.rows.day + horizon > follow_up.complete_through
-    cohort = cohort.without("horizon past the end of complete outcomes", is_late)
+    cohort = cohort.without("horizon not fully observed", is_late)
     if follow_up.periods is None:
         return cohort
     rows = cohort.rows
     has_left = rows.day + horizon > follow_up.observed_until(rows.patient, rows.day)
-    return cohort.without("horizon past the patient's time in observation", has_left)
+    return cohort.without("patient left within the horizon", has_left)
 
 
 def is_held_out_at_random(records: Records, study: Study) -> Array:

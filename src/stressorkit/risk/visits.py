@@ -12,7 +12,7 @@ def visits_of(records: Records, *settings: str) -> Events:
     wanted = settings or codes.VISITS
     if not set(codes.VISITS).isdisjoint(records.events.codes):
         return records.events.having(wanted.__contains__)
-    days = np.unique(records.events.moment) if codes.OUTPATIENT in wanted else np.empty(0, np.int64)
+    days = records.events.distinct_moments() if codes.OUTPATIENT in wanted else np.empty(0, np.int64)
     return Events(days, np.zeros(len(days), np.int32), np.zeros(len(days), np.float32), [codes.OUTPATIENT])
 
 

@@ -21,11 +21,11 @@ from stressorkit.risk.assessment import assess, assess_baselines, score_table
 from stressorkit.risk.design import Design
 from stressorkit.risk.outcomes import unmatched_codes
 from stressorkit.risk.provenance import origin_of
-from stressorkit.risk.readers.folder import true_hazards
 from stressorkit.risk.readers.tables import Folder
 from stressorkit.risk.records import Rows
 from stressorkit.risk.results import Results
 from stressorkit.risk.runnable import blocks_of, runnable_models
+from stressorkit.risk.simulation.truth import true_risks_of
 from stressorkit.risk.split import check_outcomes
 from stressorkit.risk.storage import MODEL_FILES, StoredModels, save_models
 from stressorkit.risk.study_file import parse_study, study_text
@@ -105,7 +105,7 @@ def risk_fit(
         assess_baselines(records, cohort, design.splits, plan),
         training=training,
         remarks=[*remarks, *training.remarks],
-        true_hazards=true_hazards(source.folder),
+        true_risks=true_risks_of(source.folder, records, design, plan),
     )
     progress("Writing the report")
     with whole_folder(Path(output)) as draft:

@@ -17,11 +17,11 @@ from stressorkit.risk.assessment import assess, assess_baselines
 from stressorkit.risk.design import Design
 from stressorkit.risk.outcomes import unmatched_codes
 from stressorkit.risk.provenance import origin_of, unseen_rows
-from stressorkit.risk.readers.folder import true_hazards
 from stressorkit.risk.readers.tables import Folder
 from stressorkit.risk.recalibration import recalibrate as recalibrate_model
 from stressorkit.risk.records import EARLIEST, Rows, to_date, to_day
 from stressorkit.risk.results import Results
+from stressorkit.risk.simulation.truth import true_risks_of
 from stressorkit.risk.split import check_outcomes
 from stressorkit.risk.storage import MODEL_FILES, load_models, save_models
 from stressorkit.risk.vocabulary import coverage_in_words
@@ -81,7 +81,7 @@ def risk_validate(
         assess_baselines(records, cohort, design.splits, study),
         recalibrated=[evaluation for _, evaluation in updates],
         remarks=[*remarks, *unmatched_codes(records, study.outcome), *coverage_in_words(fitted, records)],
-        true_hazards=true_hazards(source.folder),
+        true_risks=true_risks_of(source.folder, records, design, study),
     )
     progress("Writing the report")
     ledger = ledger_so_far().to_list()

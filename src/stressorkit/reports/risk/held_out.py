@@ -8,7 +8,6 @@ from stressorkit.reports.numbers import count, decimal
 from stressorkit.reports.risk.content import AUPRC, AUROC, Report, Section, Table, shown, within
 from stressorkit.risk.assessment import Evaluation
 from stressorkit.risk.models.matrix import Stack
-from stressorkit.risk.simulation.truth import true_risks
 from stressorkit.risk.training import Training
 from stressorkit.stats.risk_metrics import bootstrap_metrics
 
@@ -57,14 +56,11 @@ def _stacks(training: Training, evaluations: list[Evaluation]) -> list[Table]:
 def truth_section(report: Report) -> Section:
     results = report.results
     section = Section("Against the true risk")
-    if results.true_hazards is None:
+    if not results.true_risks:
         return section
     section.items.append("The true risk knows each simulated patient's future crises, so no model can reach it.")
     for horizon, group in results.by_horizon(own_only=True).items():
-        rows = group[0].rows
-        # Of a whole record, the risk on its next day is what tells a case from a matched control.
-        until = rows.day + (horizon or 1)
-        truth = true_risks(results.true_hazards, results.records, rows, until, results.study.outcome.event)
+        truth = results.true_risks[horizon]
         lines = []
         for name, scores in [("true risk", truth), *((one.model.name, one.scored.score) for one in group)]:
             metrics = bootstrap_metrics(replace(group[0].scored, score=scores), calibration=False, replicates=0)

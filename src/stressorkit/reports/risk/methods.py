@@ -39,7 +39,7 @@ def methods_section(report: Report) -> Section:
 def outcome_in_words(study: Study, is_self_harm: bool) -> str:
     if study.outcome.table:
         return "the outcome"
-    coded = "a suicide attempt or self-harm" if is_self_harm else "the coded outcome"
+    coded = "a coded suicide attempt" if is_self_harm else "the coded outcome"
     return {"attempt": coded, "death": "death by suicide", "either": f"{coded} or death by suicide"}[
         study.outcome.event
     ]
@@ -118,7 +118,7 @@ def follow_up_in_words(follow_up: FollowUp) -> list[str]:
     else:
         source = min(ends, key=ends.__getitem__)
         visits = f", though visits go on to {to_date(ends['visits'])}" if source != "visits" else ""
-        sentences = [f"{through}, after which the records of {source} fall off{visits}."]
+        sentences = [f"{through}, where the data's {source} end or fall off{visits}."]
     if follow_up.periods is not None:
         sentences.append("Each patient is censored where their period of observation ends, unless death ends it.")
     elif follow_up.why_no_periods:

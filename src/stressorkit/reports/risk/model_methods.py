@@ -6,9 +6,9 @@ from stressorkit.reports.numbers import count
 from stressorkit.reports.risk.content import Report, listed
 from stressorkit.risk.features.block import LEAST_PATIENTS
 from stressorkit.risk.features.catalogue import FROM_CUIS, HISTORY
-from stressorkit.risk.models.matrix import MatrixLearner
+from stressorkit.risk.models.matrix import SingleLearner
 from stressorkit.risk.models.registry import LEARNERS
-from stressorkit.risk.models.screening import MOST_PREDICTORS
+from stressorkit.risk.models.screening import FEWEST_CODES, MANY_CODES, MOST_CODES, MOST_PREDICTORS
 from stressorkit.risk.study import ModelRules, Study
 from stressorkit.risk.training import SELECTED_SHARE
 
@@ -22,7 +22,7 @@ def model_passages(report: Report) -> dict[str, Iterable[str]]:
     }
     return {
         "Predictors": _predictors(report, models),
-        "Models": (_model(report, name, rules) for name, rules in models.items()),
+        "Models": _models(report, models),
         "Sampling": _sampling(report),
         "Calibration and thresholds": _calibration(report),
     }
@@ -68,22 +68,36 @@ def _predictors(report: Report, models: dict[str, ModelRules]) -> Iterator[str]:
     )
 
 
-def _model(report: Report, name: str, rules: ModelRules) -> str:
-    results = report.results
-    learner = LEARNERS[rules.learner]
-    features = f"only the diagnoses of the groups {listed(rules.groups)}" if rules.groups else listed(rules.features)
-    sentence = f"'{name}' is {learner.description}, on {features}"
+def _models(report: Report, models: dict[str, ModelRules]) -> Iterator[str]:
+    """Learner by learner."""
+    training = report.results.training
+    for name in dict.fromkeys(rules.learner for rules in models.values()):
+        learner = LEARNERS[name]
+        own = {model: rules for model, rules in models.items() if rules.learner == name}
+        description = learner.description
+        if isinstance(learner, SingleLearner) and not (training and training.is_tuned):
+            sizes = dict.fromkeys(str(rules.size or learner.default_size) for rules in own.values())
+            description += f" ({learner.size_means}: {listed(sizes, 'or')})"
+        names = listed(f"'{model}'" for model in own)
+        yield f"{names} is {description}." if len(own) == 1 else f"Each of {names} is {description}."
+        yield from (_inputs(model, rules) for model, rules in own.items())
+    if any(rules.screen for rules in models.values()):
+        yield f"Screening keeps at most {MOST_PREDICTORS} predictors whose cross-validated AUC alone is above 0.5."
+    has_codes = not {"structured", HISTORY}.isdisjoint(report.results.fitted.blocks)
+    if has_codes and not all(rules.screen for rules in models.values()) and report.results.fitted.origins:
+        yield (
+            f"Of more than {MANY_CODES} codes, an unscreened model keeps those that are clearly associated with the "
+            f"outcome across folds of its training rows, between {FEWEST_CODES} and {MOST_CODES}."
+        )
+
+
+def _inputs(name: str, rules: ModelRules) -> str:
+    inputs = f"only {listed(rules.groups)} disorders" if rules.groups else listed(rules.features)
+    sentence = f"'{name}' reads {inputs}"
     if rules.by_age_band:
-        sentence += ", and by age band too"
-    if (
-        isinstance(learner, MatrixLearner)
-        and len(learner.members) == 1
-        and not (results.training and results.training.is_tuned)
-    ):
-        (member,) = learner.members
-        sentence += f" (size {rules.size or member.default_size}: {member.size_means})"
+        sentence += ", for each age band apart"
     if rules.screen:
-        sentence += f", screened to at most {MOST_PREDICTORS} predictors whose cross-validated AUC alone is above 0.5"
+        sentence += ", screened"
     if rules.select_from:
         sentence += (
             f"; of the blocks of {listed(rules.select_from)}, it takes the predictors that hold {SELECTED_SHARE:.0%} "

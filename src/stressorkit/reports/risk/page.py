@@ -36,7 +36,7 @@ def check_report_folder(folder: Path, own_names: Sequence[str]) -> None:
 def write_report(folder: Path, results: Results, suppress: int) -> None:
     """The page, and each of its figures as a file too."""
     remarks = []
-    if results.true_hazards is not None:
+    if results.true_risks:
         remarks.append("These patients are simulated. No figure here says anything about clinical performance.")
     report = Report(results, suppress)
     summary = summary_section(report)

@@ -71,7 +71,8 @@ def _lines_of_levels(report: Report, name: str, levels: dict[str, Array], column
         hidden = report.hidden_rows(counts)
     for level, row, is_hidden in zip(levels, counts, hidden, strict=True):
         cells = [f"{count(n)} ({n / size:.1%})" for n, size in zip(row, sizes, strict=True)]
-        yield [f"{name}: {level}", *([HIDDEN] * len(cells) if is_hidden else cells)]
+        if any(row):
+            yield [f"{name}: {level}", *([HIDDEN] * len(cells) if is_hidden else cells)]
 
 
 def _rows_per_patient(report: Report) -> Table:

@@ -69,6 +69,6 @@ def _findings(report: Report, one: Evaluation) -> Iterator[str]:
             yield (
                 f"An alert at a risk of {percent(cutoff)} would be raised for "
                 f"{metrics['alerts_per_1000', cutoff][0]:.0f} in 1,000, and catch "
-                f"{metrics['sensitivity', cutoff][0]:.0%} of the outcomes. One would follow every "
+                f"{metrics['sensitivity', cutoff][0]:.0%} of the outcomes. That is one outcome in "
                 f"{metrics['number_needed_to_screen', cutoff][0]:.1f} alerts."
             )

@@ -42,7 +42,7 @@ class BoostedLearner(SingleLearner):
     description = f"LightGBM with {_TREES} trees of {_SETTINGS['num_leaves']} leaves"
     stored_classes = (Stack, Boosted)
     default_size = 32
-    size_means = "rows in a leaf at least"
+    size_means = "fewest rows in a leaf"
 
     def fit(self, examples: Examples, size: int) -> Boosted:
         import lightgbm

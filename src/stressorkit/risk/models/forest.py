@@ -9,6 +9,9 @@ from stressorkit.compiled import Array, jit
 from stressorkit.risk.models.matrix import Examples, SingleLearner, Stack
 
 _TREES = 100
+# With a rare outcome, further levels only peel off a few rows each, at great cost and for no gain.
+_MOST_LEVELS = 14
+_MOST_ROWS_EACH = 20_000
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,10 @@ def _average_leaf(features: Array, roots: Array, children: Array, columns: Array
 
 class ForestLearner(SingleLearner):
     name = "forest"
-    description = f"a random forest of {_TREES} trees"
+    description = f"a random forest of {_TREES} trees of at most {_MOST_LEVELS} levels"
     stored_classes = (Stack, Forest)
     default_size = 16
-    size_means = "rows in a leaf at least"
+    size_means = "fewest rows in a leaf"
 
     def fit(self, examples: Examples, size: int) -> Forest:
         from sklearn.ensemble import RandomForestClassifier
@@ -51,7 +54,13 @@ class ForestLearner(SingleLearner):
         width = examples.features.shape[1]
         tried = max(math.isqrt(width), width // 10)
         forest = RandomForestClassifier(
-            _TREES, min_samples_leaf=size, max_features=tried, max_samples=0.5, n_jobs=-1, random_state=examples.seed
+            _TREES,
+            min_samples_leaf=size,
+            max_depth=_MOST_LEVELS,
+            max_features=tried,
+            max_samples=min(0.5, _MOST_ROWS_EACH / len(examples.labels)),
+            n_jobs=-1,
+            random_state=examples.seed,
         )
         trees = [estimator.tree_ for estimator in forest.fit(examples.features, examples.labels).estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])

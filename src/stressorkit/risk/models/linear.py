@@ -25,7 +25,7 @@ class LassoLearner(SingleLearner):
     description = "logistic regression with a lasso penalty"
     stored_classes = (Stack, Linear)
     default_size = 4
-    size_means = "times weaker a penalty than the one that noise alone rarely overcomes"
+    size_means = "divisor of the penalty that noise alone rarely overcomes"
     lasso_share = 1.0
 
     def fit(self, examples: Examples, size: int) -> Linear:

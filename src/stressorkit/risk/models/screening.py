@@ -9,14 +9,14 @@ MOST_PREDICTORS = 150
 # Among thousands of codes the few that matter are drowned, above all for a network, and trees take long to find them.
 MANY_CODES = 200
 MOST_CODES = 500
-_FEWEST_CODES = 40
+FEWEST_CODES = 40
 
 
 class Screen:
     """Holds each fold's statistic, so that any set of folds can be screened without the others."""
 
     def __init__(self, features: Array, columns: Array, labels: Array, folds: Array, *, by_rank: bool = True) -> None:
-        """By rank, the statistic is Mann and Whitney's, which tests the AUC. Otherwise it is of the values themselves."""
+        """By rank, the statistic is Mann and Whitney's, which tests the AUC. Otherwise it compares means."""
         self._columns = columns
         self._folds = np.unique(folds)
         self._excess = np.zeros((len(self._folds), len(columns)))  # of the cases over the mean
@@ -41,7 +41,7 @@ class Screen:
 
     def strongest_codes(self, without: int | None = None) -> Array:
         """The bar is high, since there are so many, and one patient's rows repeat them."""
-        return self._best(without, 4, _FEWEST_CODES, MOST_CODES)
+        return self._best(without, 4, FEWEST_CODES, MOST_CODES)
 
     def _best(self, without: int | None, least_z: float, fewest: int, most: int) -> Array:
         z = self.z_scores(without)

@@ -1,5 +1,6 @@
 """What every reader gives, and how that becomes sorted arrays."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats import codes
 from stressorkit.formats.ledger import Account
@@ -134,7 +134,10 @@ class EventCoder:
         self._spell = spell
         self._codes: dict[str, int] = {}
         self._known: dict[tuple[str, bool], int] = {}
-        self._parts: list[tuple[Array, Array, Array]] = []
+        # These grow in place, where joining parts at the end would need twice the memory.
+        self._moment = array("q")
+        self._code = array("i")
+        self._value = array("f")
 
     def add(self, events: pl.DataFrame) -> None:
         """Of rows that each have a patient's number, a day and a code."""
@@ -147,7 +150,9 @@ class EventCoder:
             code = rows["code"].replace_strict(raw, numbers, return_dtype=pl.Int32).to_numpy()
             moment = moments(rows["patient"].to_numpy(), rows["event_day"].to_numpy())
             value = rows["value"].cast(pl.Float32).to_numpy()
-            self._parts.append((moment, code, np.where(value >= 0, value, np.float32("nan"))))
+            self._moment.frombytes(moment.tobytes())
+            self._code.frombytes(code.tobytes())
+            self._value.frombytes(np.where(value >= 0, value, np.float32("nan")).tobytes())
 
     def _number(self, raw: str, is_early: bool) -> int:
         if (raw, is_early) not in self._known:
@@ -156,9 +161,9 @@ class EventCoder:
         return self._known[raw, is_early]
 
     def events(self) -> Events:
-        """With the codes in alphabetical order, whatever order they were met in."""
+        """With the codes in alphabetical order, whatever order they were met in. This ends the coding."""
         names = sorted(self._codes)
         renumbered = np.argsort([self._codes[name] for name in names]).astype(np.int32)
-        parts = [(moment, renumbered[code], value) for moment, code, value in self._parts]
-        self._parts = []
-        return Events.of(parts, names)
+        code = np.frombuffer(self._code, np.int32)
+        code[:] = renumbered[code]
+        return Events.of(np.frombuffer(self._moment, np.int64), code, np.frombuffer(self._value, np.float32), names)

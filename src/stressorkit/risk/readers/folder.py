@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from stressorkit.errors import InputError
-from stressorkit.formats.ledger import unrecorded
 from stressorkit.formats.table.columns import PATIENT, PATIENT_NAMES, Kind, optional, required
 from stressorkit.formats.table.reader import read_table
 from stressorkit.formats.table.sheet import ROW
@@ -64,13 +63,3 @@ def dated_table(folder: Folder, path: Path) -> pl.DataFrame:
         raise InputError(f"Cannot read the table of outcomes {path}: no such file.")
     columns = {"patient_id": PATIENT, "event_day": required("date", "time", kind=Kind.DATE)}
     return in_days(read_table("outcomes", path, columns, folder.date_format))
-
-
-def true_hazards(folder: Folder) -> pl.DataFrame | None:
-    """What the simulator wrote of each patient's risk."""
-    if not folder.files("true_risk"):
-        return None
-    days = {"from_day": required("start_date", kind=Kind.DATE), "to_day": required("end_date", kind=Kind.DATE)}
-    hazards = {name: required(f"{name}_hazard", kind=Kind.NUMBER) for name in ("attempt", "death")}
-    with unrecorded():
-        return in_days(folder.table("true_risk", {"patient_id": PATIENT, **days, **hazards}).read()).drop(ROW)
