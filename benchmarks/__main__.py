@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, charts, details, review, risk, scale, speed
+from benchmarks import accuracy, charts, details, review, risk, risk_stress, scale, speed
 from benchmarks.measure import texts_of
 from stressorkit.resources import CORPORA
 
@@ -23,6 +23,7 @@ PARTS = (
     "retraining",
     "review",
     "risk",
+    "risk-stress",
 )
 
 
@@ -87,6 +88,9 @@ def main(
         if "risk" in parts:
             risk.bootstrap(size)
             risk.studies(folder, size)
+        if "risk-stress" in parts:
+            risk_stress.among_rare_codes(folder, size)
+            risk_stress.without_signal(folder, size)
 
 
 if __name__ == "__main__":

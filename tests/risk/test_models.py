@@ -24,6 +24,11 @@ from stressorkit.risk.study_file import parse_study, study_text
 STUDY = parse_study(study_text("visit"), "visit")
 
 
+def matrix_of(features):
+    columns = np.arange(features.shape[1])
+    return Matrix(features, columns, list(map(str, columns)), ["own"] * len(columns))
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -32,7 +37,9 @@ def rng():
 def test_the_stored_forest_predicts_as_scikit_learns(rng):
     features = rng.normal(size=(500, 9)).astype("f4")
     labels = features[:, 0] + rng.normal(size=500) > 0
-    oracle = RandomForestClassifier(100, min_samples_leaf=5, max_depth=14, max_samples=0.5, random_state=0).fit(features, labels)
+    oracle = RandomForestClassifier(100, min_samples_leaf=5, max_depth=14, max_samples=0.5, random_state=0).fit(
+        features, labels
+    )
     forest = ForestLearner().fit(matrix.Examples(features, labels, None, [], STUDY), 5)
     np.testing.assert_allclose(forest.predict(features), oracle.predict_proba(features)[:, 1])
 
@@ -54,7 +61,7 @@ def test_tuning_finds_the_size_that_predicts_best(rng, best):
     features = rng.normal(size=(3000, 2))
     rows = Rows(*[np.arange(3000)] * 3)
     sample = Sample.draw(rows, features[:, 0] > 1, STUDY.training)
-    values = Matrix(features, ["signal", "noise"], ["own"] * 2)
+    values = matrix_of(features)
     task = Task(STUDY, STUDY.models["control"], 30, None, sample, values, cross_validate=False, tune=True)
     assert Blurred().train(task).size == best
 
@@ -64,14 +71,14 @@ def test_screening_is_the_mann_whitney_test_of_each_fold(rng):
     labels = rng.random(600) < features[:, 0] / 8
     tests = [mannwhitneyu(features[labels, 0], features[~labels, 0], use_continuity=False, alternative="greater")]
     # Two copies of the same rows are two folds that agree.
-    screen = Screen(np.tile(features, (2, 1)), np.arange(1), np.tile(labels, 2), np.repeat([0, 1], 600))
+    screen = Screen(matrix_of(np.tile(features, (2, 1))), np.arange(1), np.tile(labels, 2), np.repeat([0, 1], 600))
     assert screen.z_scores() == pytest.approx([norm.isf(tests[0].pvalue) * 2**0.5])
 
 
 def test_screening_passes_signal_of_either_sign_and_little_noise(rng):
     features = rng.normal(size=(2000, 300))
     labels = features[:, 0] - features[:, 1] + rng.normal(size=2000) > 1
-    passing = Screen(features, np.arange(300), labels, np.arange(2000) % 5).passing()
+    passing = Screen(matrix_of(features), np.arange(300), labels, np.arange(2000) % 5).passing()
     assert passing[:2].tolist() == [0, 1]
     assert len(passing) < 45
 
@@ -107,7 +114,7 @@ def test_sampled_shapley_values_approach_the_exact_ones(rng):
 def test_shap_shares_hardly_depend_on_the_seed(rng):
     features = (rng.random((5000, 30)) < 0.15).astype("f4")
     stack = matrix.Stack(np.arange(30), {"own": Linear(2 / np.arange(1, 31), -3)}, np.ones(1))
-    values = Matrix(features, list(map(str, range(30))), ["own"] * 30)
+    values = matrix_of(features)
     shares = [
         explain(stack, values, np.ones(5000, bool), rows=1000, others=10, seed=seed).shares()[0] for seed in range(5)
     ]

@@ -96,7 +96,9 @@ def test_any_learner_runs_in_any_study(simulated, study_file, tmp_path, name, le
     (tmp_path / "study.toml").write_text(f"{text}[training]\nrows = 2000\nfolds = 3\n[report]\nbootstraps = 10")
     folder = simulated["signal"]
     options = {"study": tmp_path / "study.toml", "notes": folder / "run"}
-    assert aurocs(stressorkit.risk_fit(folder / "data", tmp_path / "model", **options).results)["own"][0] > 0.53
+    (evaluation,) = stressorkit.risk_fit(folder / "data", tmp_path / "model", **options).results.of_main_model()
+    assert 0.7 < evaluation.metrics["observed_over_expected", None][0] < 1.4
+    assert estimate(evaluation.metrics["auroc", None])[2] > 0.5
 
 
 def test_a_mixed_study_with_tuning_and_a_cui_export(simulated, study_file, tmp_path, monkeypatch):

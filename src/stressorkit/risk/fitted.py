@@ -65,10 +65,9 @@ class Fitted:
         for start in range(0, len(rows), size):
             some = slice(start, start + size)
             matrix = self.matrix(records, rows[some], blocks)
-            for own_blocks in dict.fromkeys(tuple(model.blocks) for model in self.models):
-                features = matrix.of_blocks(list(own_blocks)).values
-                for model in (model for model in self.models if tuple(model.blocks) == own_blocks):
-                    scores[model.key][some] = model.predictor.log_odds(records, rows[some], features) + model.offset
+            for model in self.models:
+                log_odds = model.predictor.log_odds(records, rows[some], matrix.of_blocks(model.blocks))
+                scores[model.key][some] = log_odds + model.offset
         return scores
 
     def risks(self, log_odds: dict[Key, Array], study: Study) -> dict[Key, Array]:

@@ -113,8 +113,8 @@ def _drivers(
         return model.calibrated(clipped_log_odds(predictor.predict_columns(features), SUREST) + model.offset, study)
 
     matrix = fitted.matrix(records, row, model.blocks)
-    own = predictor.own_columns(matrix.values)
-    compared = predictor.own_columns(fitted.matrix(records, others, model.blocks).values) if len(others) else 0 * own
+    own = matrix.values(predictor.columns)
+    compared = fitted.matrix(records, others, model.blocks).values(predictor.columns) if len(others) else 0 * own
     # LSA's components mean nothing alone, so those of a period change together.
     names, players = np.unique(
         [re.sub(r", component \d+$", "", matrix.names[at]) for at in predictor.columns], return_inverse=True

@@ -46,7 +46,7 @@ def _alarms(report: Report, training: Training, one: Evaluation, model: NaiveBay
     is_held_out = is_held_out_at_random(records, results.study)[cohort.rows.patient]
     tested = cohort.rows[is_held_out & ~is_for_development(records, results.study)[cohort.rows.patient]]
     controls = cohort.rows[~is_held_out & ~cohort.labels(cohort.rows, None)]
-    highest = _unbiased_scores(report, training, one, controls)
+    highest = _unbiased_scores(report, training, one, model, controls)
     strata = model.facts.strata(records, tested)
     strata_of_controls = model.facts.strata(records, controls)
 
@@ -67,16 +67,17 @@ def _alarms(report: Report, training: Training, one: Evaluation, model: NaiveBay
     return section
 
 
-def _unbiased_scores(report: Report, training: Training, one: Evaluation, rows: Rows) -> Array:
+def _unbiased_scores(report: Report, training: Training, one: Evaluation, model: NaiveBayes, rows: Rows) -> Array:
     """Of training patients, each by a model that did not see them where there is one."""
     records = report.results.records
     sample = training.held_out[one.model.key].sample
     fold_of_patient = np.full(len(records.patients), -1)
     fold_of_patient[sample.rows.patient] = sample.folds
-    scores = one.model.predictor.log_odds(records, rows, np.empty(0))
+    scores = model.log_odds(records, rows)
     for fold, predictor in training.trained[one.model.key].fold_predictors.items():
+        assert isinstance(predictor, NaiveBayes)
         is_in = fold_of_patient[rows.patient] == fold
-        scores[is_in] = predictor.log_odds(records, rows[is_in], np.empty(0))
+        scores[is_in] = predictor.log_odds(records, rows[is_in])
     return scores
 
 

@@ -11,7 +11,8 @@ from stressorkit.risk.models.matrix import Examples, SingleLearner, Stack
 _TREES = 100
 # With a rare outcome, further levels only peel off a few rows each, at great cost and for no gain.
 _MOST_LEVELS = 14
-_MOST_ROWS_EACH = 20_000
+_MOST_ROWS_EACH = 12_000
+_ROWS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,23 @@ class Forest:
 
 @jit
 def _average_leaf(features: Array, roots: Array, children: Array, columns: Array, values: Array) -> Array:
-    means = np.zeros(len(features))
-    for row in range(len(features)):
-        for node in roots:
-            while children[node, 0] > node:
-                node = children[node, int(features[row, columns[node]] > values[node])]
-            means[row] += values[node]
-    return means / len(roots)
+    """Several rows go down a tree side by side, so that the processor need not wait for each one's next node."""
+    sums = np.zeros(len(features))
+    for first in range(0, len(features), _ROWS_AT_ONCE):
+        rows = features[first : first + _ROWS_AT_ONCE]
+        nodes = np.empty(len(rows), np.int64)
+        for root in roots:
+            nodes[:] = root
+            has_moved = True
+            while has_moved:
+                has_moved = False
+                for row, node in enumerate(nodes):
+                    if children[node, 0] > node:
+                        nodes[row] = children[node, int(rows[row, columns[node]] > values[node])]
+                        has_moved = True
+            for row, leaf in enumerate(nodes):
+                sums[first + row] += values[leaf]
+    return sums / len(roots)
 
 
 class ForestLearner(SingleLearner):

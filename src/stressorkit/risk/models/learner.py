@@ -14,41 +14,49 @@ from stressorkit.risk.sample import Sample
 from stressorkit.risk.study import Horizon, ModelRules, Study
 
 Fold = int | None  # the one that is left out, or None for a fit on all of them
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """The features of some rows, with each column's name and block."""
+    """The features of some rows, with each column's name and block. Those of several models share their memory."""
 
-    values: Array
+    stored: Array
+    places: Array  # of its columns among the stored ones
     names: list[str]
     blocks: list[str]
 
     @classmethod
     def of(cls, blocks: Mapping[str, Block], records: Records, rows: Rows) -> "Matrix":
         names = {block: fitted.names for block, fitted in blocks.items()}
-        values = np.empty((len(rows), sum(map(len, names.values()))), np.float32)
+        stored = np.empty((len(rows), sum(map(len, names.values()))), np.float32)
         start = 0
         for block, fitted in blocks.items():
-            values[:, start : start + len(names[block])] = fitted.transform(records, rows)
-            start += len(names[block])
+            stop = start + len(names[block])
+            for first in range(0, len(rows), _ROWS_AT_ONCE):
+                some = slice(first, first + _ROWS_AT_ONCE)
+                stored[some, start:stop] = fitted.transform(records, rows[some])
+            start = stop
         columns = [(name, block) for block, own in names.items() for name in own]
-        return cls(values, [name for name, _ in columns], [block for _, block in columns])
+        return cls(stored, np.arange(start), [name for name, _ in columns], [block for _, block in columns])
 
     def of_blocks(self, wanted: list[str]) -> "Matrix":
         """The columns of some blocks, in the order given."""
-        if wanted == list(dict.fromkeys(self.blocks)):
-            return self
-        blocks = np.array(self.blocks)
-        columns = [int(column) for block in wanted for column in np.flatnonzero(blocks == block)]
-        values = np.take(self.values, np.array(columns, np.int64), axis=1)
-        return Matrix(values, [self.names[at] for at in columns], [self.blocks[at] for at in columns])
+        columns = [column for block in wanted for column, own in enumerate(self.blocks) if own == block]
+        names = [self.names[column] for column in columns]
+        return Matrix(self.stored, self.places[columns], names, [self.blocks[column] for column in columns])
+
+    def values(self, columns: Array, rows: Array | None = None) -> Array:
+        """A copy of some columns, in all rows or in those that are flagged."""
+        if rows is None or rows.all():
+            return np.take(self.stored, self.places[columns], axis=1)
+        return self.stored[np.ix_(rows, self.places[columns])]
 
 
 class Predictor(Protocol):
     """A fitted model before its calibration: a dataclass of plain values and arrays, so that it can be stored."""
 
-    def log_odds(self, records: Records, rows: Rows, features: Array) -> Array: ...
+    def log_odds(self, records: Records, rows: Rows, matrix: Matrix) -> Array: ...
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from stressorkit.compiled import Array, clipped_log_odds
 from stressorkit.errors import InputError
 from stressorkit.formats import codes
-from stressorkit.risk.models.learner import Fold, Learner, Task, Trained
+from stressorkit.risk.models.learner import Fold, Learner, Matrix, Task, Trained
 from stressorkit.risk.models.screening import MANY_CODES, Screen
 from stressorkit.risk.models.stacking import log_loss, stacking_weights
 from stressorkit.risk.records import Records, Rows
@@ -39,11 +39,8 @@ class Stack:
         weighted = zip(self.weights, self.learners.values(), strict=True)
         return np.sum([weight * estimator.predict(chosen) for weight, estimator in weighted if weight], axis=0)
 
-    def own_columns(self, features: Array) -> Array:
-        return features if len(self.columns) == features.shape[1] else np.take(features, self.columns, axis=1)
-
-    def log_odds(self, records: Records, rows: Rows, features: Array) -> Array:
-        return clipped_log_odds(self.predict_columns(self.own_columns(features)), SUREST)
+    def log_odds(self, records: Records, rows: Rows, matrix: Matrix) -> Array:
+        return clipped_log_odds(self.predict_columns(matrix.values(self.columns)), SUREST)
 
 
 @dataclass(frozen=True)
@@ -128,7 +125,7 @@ class _Fitter:
     @cached_property
     def _screen(self) -> Screen:
         sample = self.task.sample
-        return Screen(self.task.matrix.values, self._candidates, sample.labels, sample.folds)
+        return Screen(self.task.matrix, self._candidates, sample.labels, sample.folds)
 
     @cached_property
     def _codes(self) -> Array:
@@ -139,7 +136,7 @@ class _Fitter:
     @cached_property
     def _screen_of_codes(self) -> Screen:
         sample = self.task.sample
-        return Screen(self.task.matrix.values, self._codes, sample.labels, sample.folds, by_rank=False)
+        return Screen(self.task.matrix, self._codes, sample.labels, sample.folds, by_rank=False)
 
     def _columns(self, without: Fold) -> Array:
         columns = self._candidates
@@ -155,8 +152,7 @@ class _Fitter:
         matrix = self.task.matrix
         rows = sample.folds != without
         columns = self._columns(without)
-        is_whole = without is None and len(columns) == len(matrix.names)
-        features = matrix.values if is_whole else matrix.values[np.ix_(rows, columns)]
+        features = matrix.values(columns, rows)
         blocks = [matrix.blocks[column] for column in columns]
         examples = Examples(features, sample.labels[rows], sample.folds[rows], blocks, self.task.study)
         estimators = {member.name: member.fit(examples, size or member.default_size) for member in self.members}
@@ -168,7 +164,7 @@ class _Fitter:
         stacks = {fold: self.fit(size, without=fold) for fold in np.unique(folds).tolist()}
         predictions = np.empty((len(folds), len(self.members)))
         for fold, stack in stacks.items():
-            held_out = self.task.matrix.values[np.ix_(folds == fold, stack.columns)]
+            held_out = self.task.matrix.values(stack.columns, folds == fold)
             predictions[folds == fold] = np.column_stack([one.predict(held_out) for one in stack.learners.values()])
         return stacks, predictions
 

@@ -12,7 +12,7 @@ from stressorkit.compiled import Array, jit
 from stressorkit.errors import InputError
 from stressorkit.risk.features.catalogue import HISTORY
 from stressorkit.risk.models.facts import Facts
-from stressorkit.risk.models.learner import Learner, Predictor, Task, Trained
+from stressorkit.risk.models.learner import Learner, Matrix, Predictor, Task, Trained
 from stressorkit.risk.models.shrinkage import shrunk_log_ratios
 from stressorkit.risk.records import EARLIEST, LATEST, Records, Rows, days_of
 from stressorkit.risk.study import ModelRules, Study
@@ -92,7 +92,7 @@ class NaiveBayes:
         last, highest, crossing = _follow(histories, self._scoring(records, rows), np.full(len(rows), threshold))
         return Course(last, highest, np.where(crossing < 0, LATEST, days_of(crossing)))
 
-    def log_odds(self, records: Records, rows: Rows, features: Array | None = None) -> Array:
+    def log_odds(self, records: Records, rows: Rows, matrix: Matrix | None = None) -> Array:
         course = self.follow(records, rows)
         return course.highest if self.uses_highest else course.last
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.stats import norm, rankdata
 
 from stressorkit.compiled import Array
+from stressorkit.risk.models.learner import Matrix
 
 MOST_PREDICTORS = 150
 # Among thousands of codes the few that matter are drowned, above all for a network, and trees take long to find them.
@@ -15,7 +16,7 @@ FEWEST_CODES = 40
 class Screen:
     """Holds each fold's statistic, so that any set of folds can be screened without the others."""
 
-    def __init__(self, features: Array, columns: Array, labels: Array, folds: Array, *, by_rank: bool = True) -> None:
+    def __init__(self, matrix: Matrix, columns: Array, labels: Array, folds: Array, *, by_rank: bool = True) -> None:
         """By rank, the statistic is Mann and Whitney's, which tests the AUC. Otherwise it compares means."""
         self._columns = columns
         self._folds = np.unique(folds)
@@ -23,7 +24,7 @@ class Screen:
         self._variance = np.zeros_like(self._excess)
         for index, fold in enumerate(self._folds):
             is_case = labels[folds == fold]
-            values = np.take(features[folds == fold], columns, axis=1)
+            values = matrix.values(columns, folds == fold)
             if by_rank:
                 values = rankdata(values, axis=0)
             self._excess[index] = (values[is_case] - values.mean(axis=0)).sum(axis=0)

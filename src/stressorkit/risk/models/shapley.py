@@ -48,7 +48,7 @@ class Explanation:
 def explain(stack: Stack, matrix: Matrix, usable: Array, *, rows: int, others: int, seed: int) -> Explanation:
     """So many of the usable rows of a matrix, each against so many others of them."""
     rng = np.random.default_rng(seed)
-    features = matrix.values[np.ix_(usable, stack.columns)]
+    features = matrix.values(stack.columns, usable)
     explained = features[rng.permutation(len(features))[:rows]]
     compared = rng.integers(0, len(features), (len(explained), others))
     players = np.arange(len(stack.columns))
