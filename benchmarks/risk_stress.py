@@ -6,9 +6,9 @@ import stressorkit
 from benchmarks.measure import print_table
 from stressorkit.reports.risk.content import Report
 from stressorkit.reports.risk.odds_ratios import odds_ratios_section
-from stressorkit.stats.risk_metrics import bootstrap_metrics, estimate
+from stressorkit.stats.risk_metrics import estimate
 
-SEEDS = {"lifetime": 20, "discharge": 6, "visit": 6}
+SEEDS = {"lifetime": 20, "discharge": 8, "visit": 4}
 MODELS = {"visit": ["control", "forest_windows", "lstm_windows", "lightgbm_windows"]}
 
 
@@ -32,16 +32,13 @@ def without_signal(folder, size):
             tested, held_out, ratios = [], [], []
             for seed in range(max(1, round(seeds * size))):
                 stressorkit.risk_simulate(
-                    folder / "data", patients=15_000, seed=seed, signal=False, notes=study != "lifetime"
+                    folder / "data", patients=20_000, seed=seed, signal=False, notes=study != "lifetime"
                 )
                 results = stressorkit.risk_fit(
                     folder / "data", folder / "model", study=study, models=MODELS.get(study, ())
                 ).results
                 tested += [estimate(one.metrics["auroc", None]) for one in results.evaluations if one.is_own_horizon]
-                for held in results.training.held_out.values():
-                    held_out.append(
-                        estimate(bootstrap_metrics(held.scored(held.log_odds), calibration=False)["auroc", None])
-                    )
+                held_out += [estimate(held.ranking(1000)["auroc", None]) for held in results.training.held_out.values()]
                 if study == "lifetime":
                     ratios += odds_ratios_of(results)
             yield f"`{study}`", _against(tested, 0.5), _against(held_out, 0.5), _against(ratios, 1) if ratios else ""

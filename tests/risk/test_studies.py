@@ -41,10 +41,7 @@ def test_the_planted_signal_is_found(fit, name, model):
 @pytest.mark.parametrize("name", PRESETS)
 def test_without_signal_no_model_leaves_chance_in_the_test_or_before_it(fit, name):
     results = fit(name, "noise")
-    held_out = [
-        bootstrap_metrics(held.scored(held.log_odds), calibration=False, replicates=200)["auroc", None]
-        for held in results.training.held_out.values()
-    ]
+    held_out = [held.ranking(200)["auroc", None] for held in results.training.held_out.values()]
     for values in (*aurocs(results).values(), *held_out):
         assert abs(values[0] - 0.5) < 3 * values[1:].std()  # three errors, as dozens of figures are tested
 

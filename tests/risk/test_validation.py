@@ -66,3 +66,15 @@ def test_a_fitted_model_is_never_replaced(control, model_of, elsewhere):
     for folder in (control, model_of("lifetime")):
         with pytest.raises(InputError, match="Choose another"):
             stressorkit.risk_validate(elsewhere[0], folder, model=control, recalibrate=True)
+
+
+def test_a_site_with_fewer_years_does_not_make_a_lifetime_model_look_miscalibrated(study_file, tmp_path):
+    for seed in (1, 2):
+        options = {"patients": 40_000, "seed": seed, "rate": 0.3, "rare_codes": 0, "notes": False}
+        stressorkit.risk_simulate(tmp_path / str(seed), **options)
+    stressorkit.risk_fit(tmp_path / "1", tmp_path / "model", study=study_file("lifetime"), models="naive_bayes")
+    result = stressorkit.risk_validate(
+        tmp_path / "2", tmp_path / "out", model=tmp_path / "model", complete_through="2015-01-01"
+    )
+    assert 0.75 < figure(result, "observed_over_expected")["value"] < 1.35  # though it has under half of the years
+    assert "scaled" in result.remarks[0]

@@ -1,6 +1,5 @@
 """What a clinic already knows of a patient's risk: an earlier attempt, and the answers to its screens."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +42,7 @@ def baselines_of(records: Records, rows: Rows) -> list[Baseline]:
 
 def _coded_answers(events: Events) -> Events:
     """A yes to an item of the C-SSRS has that item's number as its value."""
-    loinc = [found[1] if (found := re.search(screens.IN_A_CODE, code)) else None for code in events.codes]
+    loinc = list(map(screens.screen_in, events.codes))
     answers = events[np.array([code is not None for code in loinc], np.bool_)[events.code]]
     answers = answers[np.isfinite(answers.value)]
     item = np.array([screens.CSSRS_ITEMS.index(code) + 1 if code in screens.CSSRS_ITEMS else 0 for code in loinc])

@@ -48,5 +48,6 @@ class Origin:
     marks: Marks
     last_day: int  # whose outcomes it learned from
     first_test_day: int | None  # None if no row was held out, as in a recalibration
+    matched_years: float | None  # the time in observation that its risks are for, in a matched study of patients
     shares: dict[str, float]  # of its rows with each characteristic that is not rare
     coverage: dict[str, float]  # per kind of code, the share of events that the model knows

@@ -8,6 +8,10 @@ import polars as pl
 
 from stressorkit.compiled import Array, clipped_log_odds
 from stressorkit.risk.cohort import Cohort
+from stressorkit.risk.features.answers import ChartAnswers
+from stressorkit.risk.features.block import Scaled
+from stressorkit.risk.features.structured import Structured
+from stressorkit.risk.features.text import StressorTypes, Terms
 from stressorkit.risk.fitted import Fitted, FittedModel, Key
 from stressorkit.risk.models.matrix import SUREST, Stack
 from stressorkit.risk.models.naive_bayes import NaiveBayes
@@ -26,6 +30,7 @@ class ShapleyDrivers:
     average: float
     compared: int  # rows of other patients; without any, the average is that of an empty record
     values: dict[str, float]
+    absent: set[str]  # the codes, terms and levels that the patient does not have
 
 
 @dataclass(frozen=True)
@@ -121,4 +126,14 @@ def _drivers(
     )
     each_other = np.resize(np.arange(len(compared)), (1, _COMPARED_ROWS))
     (values,), (average,) = shapley_values(risk, own, compared, each_other, players, np.random.default_rng(0))
-    return ShapleyDrivers(float(average), len(others), dict(zip(names.tolist(), values.tolist(), strict=True)))
+    by_name = dict(zip(names.tolist(), values.tolist(), strict=True))
+    return ShapleyDrivers(float(average), len(others), by_name, _absent(fitted, row, records))
+
+
+def _absent(fitted: Fitted, row: Rows, records: Records) -> set[str]:
+    absent = set()
+    for scaled in fitted.blocks.values():
+        if isinstance(scaled, Scaled) and isinstance(scaled.block, (Structured, Terms, StressorTypes, ChartAnswers)):
+            (values,) = scaled.block.transform(records, row)
+            absent |= {name for name, value in zip(scaled.names, values, strict=True) if not value}
+    return absent

@@ -32,7 +32,14 @@ def origin_of(fitted: Fitted, records: Records, design: Design, study: Study) ->
         tested = Rows.union([split.judged for split in design.splits.values()])
         first_test_day = int(tested.day.min()) if study.split.method == "time" else EARLIEST
     coverage = {kind.noun: kind.share_of_events for kind in coverage_of(fitted, records)}
-    return Origin(Marks.of(records), design.cohort.follow_up.complete_through, first_test_day, shares, coverage)
+    return Origin(
+        Marks.of(records),
+        design.cohort.follow_up.complete_through,
+        first_test_day,
+        design.matched_years,
+        shares,
+        coverage,
+    )
 
 
 def unseen_rows(cohort: Cohort, records: Records, fitted: Fitted, study: Study, since: int) -> tuple[Cohort, list[str]]:

@@ -1,5 +1,7 @@
 """The coded answers to item 9 of the PHQ-9 and to the C-SSRS screener, and how their values are written."""
 
+import re
+
 import polars as pl
 
 PHQ9_ITEM_9 = "44260-8"  # in LOINC
@@ -17,6 +19,12 @@ _ANSWERS = {
     "none": 0, "low": 1, "moderate": 3, "high": 4,
 }  # fmt: skip
 _HIGHEST = 5
+
+
+def screen_in(code: str) -> str | None:
+    """The LOINC code of the screen that an event's code stands for, if it does."""
+    found = re.search(IN_A_CODE, code)
+    return found[1] if found else None
 
 
 def answer_value(*spellings: pl.Expr) -> pl.Expr:

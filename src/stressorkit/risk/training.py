@@ -22,7 +22,7 @@ from stressorkit.risk.runnable import blocks_of, runnable_models
 from stressorkit.risk.sample import Sample
 from stressorkit.risk.split import DEVELOPMENT, TRAINING, Split
 from stressorkit.risk.study import Horizon, ModelRules, Study
-from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics, cutoff_at
+from stressorkit.stats.risk_metrics import Metrics, Scored, bootstrap_metrics, cutoff_at
 
 SELECTED_SHARE = 0.8
 _TO_REPORT = {"rows": 1000, "others": 10}
@@ -35,6 +35,20 @@ class HeldOut:
 
     sample: Sample
     log_odds: Array
+    is_out_of_fold: bool = False
+
+    def ranking(self, replicates: int, seed: int = 0) -> Metrics:
+        """The metrics that need no calibration.
+
+        Each fold is scored by a model that learned from the others, which a bootstrap of the scores cannot see. So
+        their replicates are spread by the factor of Nadeau and Bengio (Machine Learning 2003).
+        """
+        metrics = bootstrap_metrics(self.scored(self.log_odds), calibration=False, replicates=replicates, seed=seed)
+        if not self.is_out_of_fold:
+            return metrics
+        folds = len(np.unique(self.sample.folds))
+        factor = np.sqrt(1 + folds / (folds - 1))
+        return {metric: (values[0] + factor * (values - values[0])).clip(0) for metric, values in metrics.items()}
 
     def scored(self, scores: Array) -> Scored:
         return Scored(self.sample.labels, scores, self.sample.rows.patient, self.sample.weights)
@@ -113,7 +127,7 @@ def _leader(held_out: dict[Key, HeldOut]) -> str:
     """The model with the best AUPRC over the outcome's rate, summed over the horizons in logs."""
     totals: dict[str, float] = {}
     for key, held in held_out.items():
-        metrics = bootstrap_metrics(held.scored(held.log_odds), calibration=False, replicates=0)
+        metrics = held.ranking(replicates=0)
         totals[key.name] = totals.get(key.name, 0) + np.log(metrics["auprc_over_rate", None][0])
     return max(totals, key=totals.__getitem__)
 
@@ -167,7 +181,7 @@ class _Trainer:
         trained = self.trained[key] = learner.train(task)
         self.models.append(FittedModel(key.name, key.horizon, blocks, trained.predictor, trained.offset))
         if trained.out_of_fold is not None:
-            self.out_of_fold[key] = HeldOut(sample, trained.out_of_fold)
+            self.out_of_fold[key] = HeldOut(sample, trained.out_of_fold, is_out_of_fold=True)
         if rules.explain and isinstance(trained.predictor, Stack):
             every_row = np.ones(len(sample.rows), np.bool_)
             seed = self.study.training.seed

@@ -13,6 +13,7 @@ from stressorkit.risk.fitted import Fitted
 from stressorkit.risk.models import facts
 from stressorkit.risk.models.naive_bayes import NaiveBayes
 from stressorkit.risk.records import Records
+from stressorkit.risk.screens import screen_in
 
 _NOUNS = {
     codes.DIAGNOSIS: "diagnoses",
@@ -42,7 +43,7 @@ def coverage_of(fitted: Fitted, records: Records) -> list[Coverage]:
         counts = np.bincount(events.code, minlength=len(events.codes)).tolist() if events else []
         present = {
             code: count for code, count in zip(events.codes if events else [], counts, strict=True)
-            if count and code.startswith(f"{kind}/")
+            if count and code.startswith(f"{kind}/") and not screen_in(code)
         }  # fmt: skip
         of_known = [count for code, count in present.items() if code in known or grouped(code) in known]
         if present or any(code.startswith(f"{kind}/") for code in known):

@@ -18,6 +18,7 @@ from stressorkit.risk.design import Design
 from stressorkit.risk.outcomes import unmatched_codes
 from stressorkit.risk.provenance import origin_of, unseen_rows
 from stressorkit.risk.readers.tables import Folder
+from stressorkit.risk.recalibration import for_time_observed
 from stressorkit.risk.recalibration import recalibrate as recalibrate_model
 from stressorkit.risk.records import EARLIEST, Rows, to_date, to_day
 from stressorkit.risk.results import Results
@@ -67,6 +68,7 @@ def risk_validate(
     cohort, remarks = unseen_rows(source.cohort(is_split=False), source.records, fitted, study, first_day)
     design = Design.for_validation(cohort, source.records, study, first_day)
     check_outcomes(cohort, design.splits, study, suppress)
+    fitted, on_scaling = for_time_observed(fitted, design.matched_years)
     judged = Rows.union([split.judged for split in design.splits.values()])
     records = source.for_models(fitted, judged, note_paths, screens_of=judged)
 
@@ -80,7 +82,7 @@ def risk_validate(
         evaluations,
         assess_baselines(records, cohort, design.splits, study),
         recalibrated=[evaluation for _, evaluation in updates],
-        remarks=[*remarks, *unmatched_codes(records, study.outcome), *coverage_in_words(fitted, records)],
+        remarks=[*remarks, *on_scaling, *unmatched_codes(records, study.outcome), *coverage_in_words(fitted, records)],
         true_risks=true_risks_of(source.folder, records, design, study),
     )
     progress("Writing the report")

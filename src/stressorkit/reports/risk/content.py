@@ -78,12 +78,10 @@ class Report:
     def fewer_replicates(self) -> int:
         return min(self.results.study.report.bootstraps, FEWER_REPLICATES)
 
-    def metrics(self, scored: Scored, cutoffs: Iterable[float] = (), *, calibration: bool = True) -> Metrics:
+    def metrics(self, scored: Scored, cutoffs: Iterable[float] = ()) -> Metrics:
         """Further figures, from fewer replicates than the main ones."""
         seed = self.results.study.training.seed
-        return bootstrap_metrics(
-            scored, cutoffs=list(cutoffs), calibration=calibration, replicates=self.fewer_replicates, seed=seed
-        )
+        return bootstrap_metrics(scored, cutoffs=list(cutoffs), replicates=self.fewer_replicates, seed=seed)
 
     def is_small(self, *counts: float) -> bool:
         return any(0 < round(count) < self.suppress for count in counts)

@@ -27,11 +27,15 @@ def held_out_section(report: Report) -> Section:
     rows = []
     for one in evaluations:
         held = training.held_out[one.model.key]
-        metrics = report.metrics(held.scored(held.log_odds), calibration=False)
+        metrics = held.ranking(study.report.bootstraps, study.training.seed)
         figures = (shown(side[key]) for key in (AUROC, AUPRC) for side in (metrics, one.metrics))
         rows.append([_label(one), *figures, str(training.trained[one.model.key].size or "default")])
     headings = ("Model", "AUROC held out", "AUROC in the test", "AUPRC held out", "AUPRC in the test", "Size")
     text = f"These figures are from {source}. They often flatter a model, so quote those of the test set."
+    if not study.split.development:
+        text += (
+            " Their intervals are widened by Nadeau and Bengio's correction, since the folds share their training rows."
+        )
     return Section(TITLE, [text, Table("", headings, rows), *_stacks(training, evaluations)])
 
 

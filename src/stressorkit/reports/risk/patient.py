@@ -1,5 +1,6 @@
 """One patient's page, which is not made to be shared."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from stressorkit.reports.risk.names import named
 from stressorkit.reports.risk.page import write_sections
 from stressorkit.risk.fitted import Key
 from stressorkit.risk.patient import BayesDrivers, PatientStory, ShapleyDrivers
-from stressorkit.risk.records import to_date
+from stressorkit.risk.records import LATEST, to_date
 
 _DRIVERS = 12
 _RED = "#c0262d"
@@ -103,10 +104,10 @@ def _risk_plot(story: PatientStory, explained: Key) -> Plot:
         if key.horizon is None:
             axes.step(_dates(story.days), story.risks[key], "o-", where="post", color=BLUE, markersize=4, label=label)
             continue
-        # Each figure reaches to the end of its horizon, or to the next figure.
-        ends = np.minimum(
-            story.days + key.horizon, np.append(story.days[1:], story.death_day or np.iinfo(np.int32).max)
-        )
+        # A figure holds to the end of its horizon, unless a new one, an outcome or death comes first.
+        stops = np.sort([*story.days, *story.outcome_days, story.death_day or LATEST])
+        next_stop = stops[np.searchsorted(stops, story.days, side="right").clip(max=len(stops) - 1)]
+        ends = np.minimum(story.days + key.horizon, next_stop)
         axes.hlines(story.risks[key], _dates(story.days), _dates(ends), color=BLUE, alpha=shade)
         axes.plot(_dates(story.days), story.risks[key], "o", color=BLUE, alpha=shade, markersize=4, label=label)
     axes.set(ylabel="Risk", ylim=(0, 1.1 * max(story.risks[explained].max(), 1e-4)))
@@ -146,21 +147,26 @@ def _drivers_section(story: PatientStory, explained: Key) -> Section:
 
 
 def _shapley_items(story: PatientStory, drivers: ShapleyDrivers, figure: str, risk: str) -> Iterator[Item]:
-    yield (
-        f"These SHAP values add up to {figure}. A predictor can count by being absent too. They tell how the model "
-        "reckons, and not what causes the risk."
-    )
+    yield (f"These SHAP values add up to {figure}. They tell how the model reckons, and not what causes the risk.")
     ranked = sorted(drivers.values, key=lambda name: -abs(drivers.values[name]))
     leading = [name for name in ranked[:_DRIVERS] if drivers.values[name]]
     rest = sum(drivers.values[name] for name in ranked[_DRIVERS:])
     start = f"The average of {drivers.compared} rows of other patients" if drivers.compared else "An empty record"
     rows = [
         (start, percent(drivers.average)),
-        *((named(name, story.records), f"{100 * drivers.values[name]:+.2f} points") for name in leading),
+        *((_predictor(story, drivers, name), f"{100 * drivers.values[name]:+.2f} points") for name in leading),
         ("All other predictors", f"{100 * rest:+.2f} points"),
         ("This patient", risk),
     ]
     yield Table("", ("", "Risk"), rows)
+
+
+def _predictor(story: PatientStory, drivers: ShapleyDrivers, name: str) -> str:
+    if window := re.fullmatch(r"windows (\d+)", name):
+        length = story.study.features.window_days
+        return f"Concepts in the notes of {(int(window[1]) - 1) * length} to {int(window[1]) * length - 1} days before"
+    readable = named(name, story.records)
+    return f"{readable}: none" if name in drivers.absent else readable
 
 
 def _bayes_items(story: PatientStory, drivers: BayesDrivers, figure: str) -> Iterator[Item]:

@@ -77,7 +77,7 @@ def _flagging_table(report: Report, horizon: Horizon, group: list[Evaluation], l
         for one in group
     ]
     title = f"{within(horizon)}, aiming at {level:.0%} specificity"
-    return Table(title, ("Model", "Alert at a risk of", *_FLAGGING_HEADINGS), rows)
+    return Table(title, ("Model", "Threshold", *_FLAGGING_HEADINGS), rows)
 
 
 def baselines_section(report: Report) -> Section:

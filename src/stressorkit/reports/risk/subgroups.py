@@ -27,15 +27,15 @@ _FLAGGING = ("PPV", "Sensitivity", "False-positive rate")
 
 def subgroups_section(report: Report) -> Section:
     results = report.results
-    text = (
-        "All groups share a model's threshold. A first-ever outcome is one of a patient who had none before. A group "
-        f"needs {_LEAST_CASES} outcomes for its figures."
-    )
+    text = f"All groups share a model's threshold. A group needs {_LEAST_CASES} outcomes for its figures."
+    has_repeats = results.study.cohort.unit != "patient" and results.study.outcome.event != "death"
+    if has_repeats:
+        text += " A first-ever outcome is one of a patient who had none before."
     section = Section(TITLE, [text])
-    for horizon, group in results.by_horizon(own_only=True).items():
+    for group in results.by_horizon(own_only=True).values():
         rows = group[0].rows
         groups = report.demographics.of(rows)
-        if horizon is not None and results.study.outcome.event != "death":
+        if has_repeats:
             is_first = results.design.cohort.is_first_ever(rows)
             groups["Outcome"] = {"first ever": is_first, "repeated": ~is_first}
         for one in sorted(group, key=lambda one: one.model.name != results.fitted.main_model):

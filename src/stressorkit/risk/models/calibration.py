@@ -1,6 +1,6 @@
 """From a model's score to a probability at the true rate of the outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
@@ -8,6 +8,10 @@ from scipy.special import expit, logit
 from stressorkit.compiled import Array
 
 _LEAST_SLOPE = 1e-3  # a score that predicts nothing is flattened, never reversed
+
+
+def odds_times(risks: Array, factor: float) -> Array:
+    return risks * factor / (1 - risks + risks * factor)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Calibration:
             slope, intercept = _LEAST_SLOPE, logit(np.average(labels, weights=weights)) - _LEAST_SLOPE * scores.mean()
         isotonic = IsotonicRegression().fit(scores, labels, weights)
         return cls(slope, float(intercept), isotonic.X_thresholds_, isotonic.y_thresholds_)
+
+    def with_odds_times(self, factor: float) -> "Calibration":
+        return replace(self, intercept=self.intercept + float(np.log(factor)), levels=odds_times(self.levels, factor))
 
     def apply(self, scores: Array, method: str) -> Array:
         if method == "isotonic":

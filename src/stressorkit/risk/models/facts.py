@@ -10,6 +10,7 @@ from stressorkit.compiled import Array
 from stressorkit.formats import codes
 from stressorkit.risk.diagnoses import MENTAL_HEALTH, MOOD, SUBSTANCE, ccs_group, grouped
 from stressorkit.risk.records import EARLIEST, Records, Rows, age_bands
+from stressorkit.risk.screens import screen_in
 from stressorkit.risk.study import FeatureRules, ModelRules
 
 KINDS = (codes.DIAGNOSIS, codes.DRUG, codes.LAB)
@@ -30,7 +31,8 @@ class Facts:
     def of(cls, records: Records, rows: Rows, rules: ModelRules, features: FeatureRules) -> "Facts":
         if rules.groups:
             return cls([], [], list(rules.groups), rules.by_age_band)
-        found = [code for code in records.events.codes if code.startswith(KINDS)]
+        # A screen's codes only say that it was given, and would count that once for each of its items.
+        found = [code for code in records.events.codes if code.startswith(KINDS) and not screen_in(code)]
         if features.group_diagnoses:
             found = sorted(set(map(grouped, found)))
         values = [_decades(records, rows), _races(records, rows)] if features.race else [_decades(records, rows)]

@@ -55,25 +55,22 @@ class NaiveBayes:
         cls, facts: Facts, flags: csr_array, strata: pl.Series, labels: Array, *, uses_highest: bool, shrinks: bool
     ) -> "NaiveBayes":
         """A partial score is the log of a fact's prevalence in cases over that in controls."""
-        log_ratios = shrunk_log_ratios if shrinks else _log_ratios_with_half_counts
         names = strata.unique().sort().to_list()
-        scores = []
-        sizes = []
-        means = []
-        for name in names:
-            is_in = (strata == name).to_numpy()
-            is_case = (is_in & labels).astype(np.float32)
-            is_control = (is_in & ~labels).astype(np.float32)
-            sizes.append((int(is_case.sum()), int(is_control.sum())))
-            scores.append(log_ratios((is_case @ flags).astype(float), (is_control @ flags).astype(float), *sizes[-1]))
-            means.append(is_in.astype(np.float32) @ flags @ scores[-1] / is_in.sum())
+        members = np.array([(strata == name).to_numpy() for name in names])
+        in_cases = ((members & labels).astype(np.float32) @ flags).astype(float)
+        in_controls = ((members & ~labels).astype(np.float32) @ flags).astype(float)
+        cases = (members & labels).sum(axis=1)
+        controls = (members & ~labels).sum(axis=1)
+        log_ratios = shrunk_log_ratios if shrinks else _log_ratios_with_half_counts
+        scores = log_ratios(in_cases, in_controls, cases[:, None], controls[:, None])
+        if facts.groups or not shrinks:
+            return cls(facts, names, scores, uses_highest)
+
         # A stratum's own facts may add up to more than another's, which says nothing of how their risks compare.
-        of_strata = []
-        if shrinks and not facts.groups:
-            cases, controls = np.transpose(sizes)
-            surplus = np.array(means) - np.average(means, weights=cases + controls)
-            of_strata = (log_ratios(cases, controls, cases.sum(), controls.sum()) - surplus).tolist()
-        return cls(facts, names, np.array(scores), uses_highest, of_strata)
+        means = ((in_cases + in_controls) * scores).sum(axis=1) / (cases + controls)
+        surplus = means - np.average(means, weights=cases + controls)
+        of_strata = shrunk_log_ratios(cases, controls, cases.sum(), controls.sum()) - surplus
+        return cls(facts, names, scores, uses_highest, of_strata.tolist())
 
     def _scoring(self, records: Records, rows: Rows) -> _Scoring:
         place = {name: index for index, name in enumerate(self.strata)}
@@ -120,7 +117,7 @@ class NaiveBayes:
         return pl.DataFrame([(fact, *rest) for fact, rest in facts.items()], schema, orient="row")
 
 
-def _log_ratios_with_half_counts(in_cases: Array, in_controls: Array, cases: int, controls: int) -> Array:
+def _log_ratios_with_half_counts(in_cases: Array, in_controls: Array, cases: Array, controls: Array) -> Array:
     """A fact that training never saw says nothing, though the two halves of a count would make it seem to."""
     ratios = (in_cases + 0.5) / (cases + 1) / ((in_controls + 0.5) / (controls + 1))
     return np.log(ratios) * (in_cases + in_controls > 0)

@@ -15,20 +15,18 @@ _PSEUDO_COUNTS = np.array([2, 0.2, 0.2, 0.2, 0.2, 0.1])  # keep the prior sensib
 _ITERATIONS = 300
 
 
-def shrunk_log_ratios(in_cases: Array, in_controls: Array, cases: int, controls: int) -> Array:
-    """From how many of the cases, and of the controls, have each fact.
+def shrunk_log_ratios(in_cases: Array, in_controls: Array, cases: Array | int, controls: Array | int) -> Array:
+    """From how many of the cases, and of the controls, have each fact. A row per stratum shares one prior.
 
     A code in one of 100,000 controls and in none of 1,000 cases says next to nothing, while a common one stands:
 
     >>> shrunk_log_ratios(np.array([0, 400]), np.array([1, 20_000]), 1000, 100_000).round(1) + 0
     array([0. , 0.7])
     """
-    if not (cases and controls and len(in_cases)):
-        return np.zeros(len(in_cases))
-    pairs, pair_of, facts_each = np.unique(
-        np.column_stack([in_cases, in_controls]), axis=0, return_inverse=True, return_counts=True
-    )
-    likelihood = _likelihood(pairs[:, :1], pairs[:, 1:], cases, controls)
+    counts = np.stack(np.broadcast_arrays(in_cases, in_controls, cases, controls), axis=-1)
+    is_informative = (counts[..., :2].sum(axis=-1) > 0) & counts[..., 2:].all(axis=-1)
+    distinct, place, facts_each = np.unique(counts[is_informative], axis=0, return_inverse=True, return_counts=True)
+    likelihood = _likelihood(*np.hsplit(distinct, 4))
     curves = np.exp(-0.5 * (_LOG_RATIOS / np.array(_SPREADS)[:, None]) ** 2)
     curves /= curves.sum(axis=1, keepdims=True)
     under_curves = likelihood @ curves.T
@@ -38,11 +36,12 @@ def shrunk_log_ratios(in_cases: Array, in_controls: Array, cases: int, controls:
         expected_facts = shares * ((facts_each / (under_curves @ shares)) @ under_curves) + _PSEUDO_COUNTS
         shares = expected_facts / expected_facts.sum()
     posterior = likelihood * (shares @ curves)
-    means = posterior @ _LOG_RATIOS / posterior.sum(axis=1)
-    return np.where(pairs.sum(axis=1) > 0, means, 0)[pair_of]
+    means = np.zeros(is_informative.shape)
+    means[is_informative] = (posterior @ _LOG_RATIOS / posterior.sum(axis=1))[place]
+    return means
 
 
-def _likelihood(in_cases: Array, in_controls: Array, cases: int, controls: int) -> Array:
+def _likelihood(in_cases: Array, in_controls: Array, cases: Array, controls: Array) -> Array:
     """Per fact and log ratio: how likely it is that so many of those who have the fact are cases."""
     log_odds = _LOG_RATIOS + np.log(cases / controls)
     holders = in_cases + in_controls

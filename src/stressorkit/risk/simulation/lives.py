@@ -51,7 +51,7 @@ TRAITS = {
 _MENTAL = ("depression", "bipolar", "borderline", "opioid", "alcohol")
 
 _BASE_PER_YEAR = Rates(0.009, 0.00018)
-_WITHOUT_SIGNAL_PER_YEAR = Rates(0.06, 0.02)
+_WITHOUT_SIGNAL_PER_YEAR = Rates(0.05, 0.04)
 _OTHER_DEATHS_PER_YEAR = 0.004
 # These bring attempts to about 0.1% in the 90 days after a visit, and suicides to 0.26% in the year after a stay.
 REAL_RATES = Rates(0.06, 0.045)
