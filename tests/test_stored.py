@@ -61,11 +61,21 @@ def test_a_run_is_reviewed_and_exported_with_its_notes(tmp_path):
     assert stressorkit.evaluate(tmp_path / "brat", predictions=run).score("f1", match="exact") == 1
 
 
-def test_a_risk_model_scores_as_it_did():
-    stored = pl.read_parquet(STORED / "risk-scores.parquet")
-    scores = stressorkit.risk_score(STORED / "risk-data", model=STORED / "risk-model", notes=STORED / "risk-run")
+@pytest.mark.parametrize("folder", [STORED, STORED.with_name("format-3")], ids=lambda folder: folder.name)
+def test_a_risk_model_scores_as_it_did(folder):
+    stored = pl.read_parquet(folder / "risk-scores.parquet")
+    scores = stressorkit.risk_score(STORED / "risk-data", model=folder / "risk-model", notes=STORED / "risk-run")
     assert scores.drop("score").equals(stored.drop("score"))
     np.testing.assert_allclose(scores["score"], stored["score"], rtol=1e-3)
+
+
+def test_a_risk_model_is_validated_and_recalibrated_and_never_trusted_to_know_its_patients(tmp_path):
+    model = STORED / "risk-model"
+    for seed in (1, 2):
+        stressorkit.risk_simulate(tmp_path / "data", patients=2000, seed=seed, rate=5, rare_codes=0)
+        result = stressorkit.risk_validate(tmp_path / "data", tmp_path / str(seed), model=model, recalibrate=True)
+        assert "cannot tell whether it learned from these rows" in result.remarks[0]
+        model = tmp_path / str(seed)
 
 
 def test_a_saved_review_is_scored_in_the_categories_that_its_page_showed(write):

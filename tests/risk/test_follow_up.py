@@ -67,14 +67,16 @@ def test_a_patient_who_leaves_is_censored_whatever_the_outcome_and_one_who_dies_
     assert kept.excluded["patient left within the horizon"] == 2
 
 
-def test_periods_that_end_at_the_last_record_are_not_used(simulated, tmp_path):
+def test_periods_that_end_at_the_last_record_censor_no_deaths(simulated, tmp_path):
     data = shutil.copytree(simulated["noise"] / "data", tmp_path / "data")
     day = pl.col("visit_start_date")
     visits = pl.read_parquet(data / "visit_occurrence.parquet")
     visits.group_by("person_id").agg(start_date=day.min(), end_date=day.max()).write_parquet(
         data / "observation_period.parquet"
     )
-    assert "only end at each patient's last record" in " ".join(stressorkit.risk_fit(data, check=True).remarks)
+    assert "only end at each patient's last record" in " ".join(
+        stressorkit.risk_fit(data, study="discharge", check=True).remarks
+    )
 
 
 def test_a_registry_of_deaths_follows_those_who_left_and_a_hospital_does_not(simulated, open_source, tmp_path):
@@ -94,3 +96,53 @@ def test_shifted_dates_cannot_be_split_by_time(write, study_file):
     with pytest.raises(InputError, match=r'shifted.*method = "random"'):
         stressorkit.risk_fit(data, check=True)
     assert stressorkit.risk_fit(data, study=study_file("visit", ('"time"', '"random"')), check=True).flow
+
+
+@pytest.fixture
+def changed(simulated, tmp_path):
+    """The cohort without signal, with one of its tables changed."""
+
+    def changed(name, change):
+        data = shutil.copytree(simulated["noise"] / "data", tmp_path / "data")
+        change(pl.read_parquet(data / f"{name}.parquet")).write_parquet(data / f"{name}.parquet")
+        return data
+
+    return changed
+
+
+IS_ATTEMPT = pl.col("condition_source_value").is_in(["E950.0", "T39.1X2A"])
+
+
+@pytest.mark.parametrize("study", ["visit", "discharge"])
+def test_rows_before_the_outcome_was_recorded_are_left_out(changed, open_source, study):
+    start = date(2015, 10, 1)
+    if study == "visit":
+        data = changed(
+            "condition_occurrence", lambda rows: rows.filter(~IS_ATTEMPT | (pl.col("condition_start_date") >= start))
+        )
+    else:
+        data = changed(
+            "death", lambda rows: rows.with_columns(pl.when(pl.col("death_date") >= start).then("cause_source_value"))
+        )
+    first_row = to_date(observed(open_source(data, study).cohort(), 365).rows.day.min())
+    assert abs(first_row - start) < timedelta(20)
+
+
+def test_a_partial_fall_of_outcomes_is_remarked_on(changed, simulated):
+    is_lost = IS_ATTEMPT & (pl.col("condition_start_date").dt.year() >= 2019) & (pl.col("person_id") % 2 == 0)
+    data = changed("condition_occurrence", lambda rows: rows.filter(~is_lost))
+    assert "as many outcomes per visit" in " ".join(stressorkit.risk_fit(data, check=True).remarks)
+    assert "per visit" not in " ".join(stressorkit.risk_fit(simulated["noise"] / "data", check=True).remarks)
+
+
+def test_deaths_without_a_cause_are_remarked_on(changed):
+    data = changed(
+        "death", lambda rows: rows.with_columns(pl.when(pl.col("person_id") % 5 > 1).then("cause_source_value"))
+    )
+    assert "40% of the deaths" in " ".join(stressorkit.risk_fit(data, study="discharge", check=True).remarks)
+
+
+def test_periods_need_their_column_of_ends(leavers, write):
+    write("data/OBSERVATION_PERIOD.csv", "patient_id,start_date,disenrolled\n1,2018-01-01,2019-01-20\n")
+    with pytest.raises(InputError, match="end_date"):
+        stressorkit.risk_fit(leavers, check=True)

@@ -54,3 +54,9 @@ def test_every_code_that_is_no_new_attempt_is_counted(outcomes):
 def test_another_outcome_may_repeat_anywhere(outcomes, study_file, setting, expected):
     study = study_file("visit", ('"self-harm"', '"311"'), ("new_event_gap_days = 30", setting))
     assert days(outcomes(study, (0, "visit/outpatient"), (1, "311"), (10, "311"), (90, "311"))) == expected
+
+
+def test_overdoses_of_any_intent_keep_their_accidents(outcomes, study_file):
+    study = study_file("visit", ('"self-harm"', '"965.0*", "T40*"'))
+    events = [(0, "visit/outpatient"), (5, "965.09"), (5, "E850.2"), (2000, "T40.2X1A"), (2100, "T40.2X2A")]
+    assert days(outcomes(study, *events)) == [5, 2000, 2100]

@@ -1,11 +1,13 @@
 import shutil
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import stressorkit
 from stressorkit import InputError
 from stressorkit.reports.risk.content import Report
+from stressorkit.reports.risk.curves import _Curves
 from stressorkit.reports.risk.tripod import tripod_section
 from stressorkit.risk.study_file import PRESETS
 from tests.risk.pages import rows_of, words_of
@@ -74,3 +76,21 @@ def test_a_file_among_the_figures_is_not_lost(model_of, simulated, tmp_path):
 
 def test_one_small_count_takes_another_with_it():
     assert Report(None, suppress=11).hidden_rows([[500], [3], [40], [0]]).tolist() == [False, True, True, False]
+
+
+def test_no_step_of_a_suppressed_curve_shows_a_small_count(fit):
+    evaluation = fit("discharge").of_main_model()[0]
+    curve = _Curves(Report(fit("discharge"), suppress=11), evaluation, [0.1])
+    caught = curve.along("sensitivity", curve.cutoffs)[:, 0] * evaluation.scored.outcome.sum()
+    assert set(np.diff(caught.round(), prepend=0)).isdisjoint(range(1, 11)) and len(caught) > 1
+
+
+def test_a_small_year_cannot_be_worked_out_and_a_refusal_hides_its_counts(write, tmp_path):
+    years = [2016] * 5 + [2017] * 20 + [2018] * 30
+    write("data/patients.csv", "patient_id,birth_year,sex\n" + "".join(f"{n},1980,F\n" for n in range(55)))
+    events = "".join(f"{n},{year}-01-01,visit/outpatient\n{n},{year}-01-20,T14.91XA\n" for n, year in enumerate(years))
+    data = write("data/events.csv", f"patient_id,date,code\n{events}0,2019-06-01,visit/outpatient\n").parent
+    by_year = stressorkit.risk_fit(data, check=True, suppress=11).flow[-1]
+    assert [count for _, count in by_year.rows] == ["hidden", "hidden", "30"]
+    with pytest.raises(InputError, match="has under 11 in"):
+        stressorkit.risk_fit(data, tmp_path / "model", suppress=11)

@@ -112,3 +112,12 @@ def test_the_drivers_of_a_visit_page_add_up_to_its_figure(score, fit, thrice, tm
     parts = [interval_of(row[1])[0] for row in rows[rows.index(["", "Risk"]) + 1 :] if row[1].endswith(("%", "points"))]
     assert sum(parts[:-1]) == pytest.approx(100 * scores["score"][-1], abs=0.15)
     assert "within 3 days of an outcome" in words_of(tmp_path / "page.html")
+
+
+@pytest.mark.parametrize(
+    ("day", "doubt"), [("2030-01-01", "The data ends on 2020-12-31"), ("2020-12-31", "ended over 90 days")]
+)
+def test_a_record_that_has_stopped_is_remarked_on(score, day, doubt):
+    remarks = []
+    score("lifetime", as_of=day, remark=remarks.append)
+    assert doubt in remarks[0]

@@ -37,7 +37,7 @@ def test_a_model_overestimates_elsewhere_until_it_is_recalibrated(control, elsew
     after = stressorkit.risk_validate(elsewhere[1], tmp_path / "again", model=tmp_path / "updated")
     assert 0.8 < figure(after, "observed_over_expected")["value"] < 1.25
     assert figure(after, "specificity")["value"] == pytest.approx(0.95, abs=0.015)
-    with pytest.raises(InputError, match=r"Too few outcomes .* validation has 0"):
+    with pytest.raises(InputError, match="that the model learned from"):
         stressorkit.risk_validate(elsewhere[0], tmp_path / "same", model=tmp_path / "updated")
 
 

@@ -52,18 +52,10 @@ _NEVER_AN_EVENT = re.compile(r"ICD10/(?:[S-Y]\w{5}[DS]$|Z915|Y87)|ICD9/(?:E959|E
 # ICD-9 codes an injury or poisoning, and apart from it, with an E, its cause. E849 is only the place where it happened.
 _INJURY_WITHOUT_INTENT = re.compile(rf"{DIAGNOSIS}/ICD9/[89]\d\d")
 _OTHER_CAUSE_OF_INJURY = re.compile(rf"{DIAGNOSIS}/ICD9/E(?!849|87)(?:8\d|9[0-467])")
-_POISONING_OR_CUT_ARM = rf"{DIAGNOSIS}/ICD9/(?:9[678]|881)"
+_ACCIDENTAL_POISONING = re.compile(rf"{DIAGNOSIS}/(?:ICD9/E8[56]|ICD10/T(?:3[6-9]|[45]\d|6[0-5])(?:\w\w1|\w1X))")
 _OMOP_SELF_HARM = rf".*/{_CONCEPT_ID}(?:4219484|4092411)$"  # a suicide attempt, and self-injurious behaviour
-_MAY_BE_SELF_HARM = re.compile(
-    "|".join(
-        [
-            *(f"{DIAGNOSIS}/(?:{named.pattern})" for named in _NAMED_LISTS.values()),
-            _OTHER_SELF_HARM,
-            _OMOP_SELF_HARM,
-            _POISONING_OR_CUT_ARM,
-        ]
-    )
-)
+_ANY_NAMED_LIST = "|".join(named.pattern for named in _NAMED_LISTS.values())
+_ANY_SELF_HARM = re.compile(f"{DIAGNOSIS}/(?:{_ANY_NAMED_LIST})|{_OTHER_SELF_HARM}|{_OMOP_SELF_HARM}")
 
 
 def canonical(raw: str, *, before_icd10: bool = False) -> str:
@@ -133,9 +125,13 @@ def event_rule(entries: Sequence[str]) -> Callable[[str], bool]:
     return lambda code: is_listed(code) and not _NEVER_AN_EVENT.search(code)
 
 
-def may_be_self_harm(code: str) -> bool:
-    """Whether studies take a code for an attempt."""
-    return bool(_MAY_BE_SELF_HARM.match(code))
+def is_self_harm(code: str) -> bool:
+    """Or harm of undetermined intent, which studies add to it."""
+    return bool(_ANY_SELF_HARM.match(code))
+
+
+def is_accidental_poisoning(code: str) -> bool:
+    return bool(_ACCIDENTAL_POISONING.match(code))
 
 
 def is_injury_without_intent(code: str) -> bool:

@@ -1,4 +1,4 @@
-"""Through which day each source of an outcome is complete, as far as the data itself shows."""
+"""From and through which day each source of an outcome is complete, as far as the data itself shows."""
 
 import numpy as np
 import polars as pl
@@ -7,7 +7,7 @@ from scipy.stats import binom, poisson
 from stressorkit.compiled import Array
 from stressorkit.formats import codes
 from stressorkit.risk.outcomes import Outcomes
-from stressorkit.risk.records import Records, days_of, to_day
+from stressorkit.risk.records import EARLIEST, Records, days_of, to_day
 from stressorkit.risk.study import OutcomeRules
 
 _RECENT = (0.6, 0.9)  # the quantiles between which a source's usual pace is measured
@@ -15,6 +15,8 @@ _LEAST_PACE = 1 / 3  # of the usual one
 _LEAST_CAUSES = 0.9  # of the usual share of deaths that have a cause
 _CHANCE = 1e-3  # a shortfall that is likelier than this is taken for luck
 _FEWEST_TO_JUDGE = 10
+_LAST_SHARE = 0.15  # of the visits
+_NOTABLE_RATIO = 0.7
 _NO_CAUSE_YET = r"(?i)^\W*(?:pending|unknown|unk\b|not (?:known|available)|R99|799\.?9)"
 
 
@@ -26,12 +28,44 @@ def ends_of_sources(records: Records, visit_days: Array, outcomes: Outcomes, rul
         diagnoses = records.events.having(lambda code: code.startswith(codes.DIAGNOSIS))
         ends["diagnoses"] = end_of_pace(days_of(diagnoses.moment), end)
     if rules.event != "attempt" and not rules.table and records.has_causes():
-        dead = records.patients.filter(pl.col("death") <= end).sort("death", "patient_id")
-        has_cause = dead["cause"].str.contains(_NO_CAUSE_YET).not_().fill_null(False)
-        ends["deaths"] = end_of_pace(dead["death"].to_numpy(), end)
-        ends["causes of death"] = end_of_causes(dead["death"].to_numpy(), has_cause.to_numpy(), end)
+        days, has_cause = deaths_in(records, EARLIEST, end)
+        ends["deaths"] = end_of_pace(days, end)
+        ends["causes of death"] = end_of_causes(days, has_cause, end)
     ends["outcomes"] = end_of_pace(days_of(outcomes.moment), min(ends.values()))
     return ends
+
+
+def start_of_sources(records: Records, visit_days: Array, outcomes: Outcomes, rules: OutcomeRules, end: int) -> int:
+    """The day from which outcomes are recorded, or EARLIEST if they are from the start. It is their end, mirrored."""
+    start = EARLIEST
+    if rules.event != "attempt" and not rules.table:
+        days, has_cause = deaths_in(records, EARLIEST, end)
+        start = -end_of_causes(-days[::-1], has_cause[::-1], -EARLIEST)
+    days = days_of(outcomes.moment)
+    days = days[days <= end]
+    # Counted in visits and not in days, a hospital that grows has a steady pace.
+    visits_before = np.searchsorted(np.sort(visit_days), days)
+    visits_without = -end_of_pace(-visits_before, 0)
+    return max(start, int(days[visits_before >= visits_without].min())) if visits_without else start
+
+
+def deaths_in(records: Records, first_day: int, last_day: int) -> tuple[Array, Array]:
+    """Their days in order, and whether each has a cause."""
+    dead = records.patients.filter(pl.col("death").is_between(first_day, last_day)).sort("death", "patient_id")
+    return dead["death"].to_numpy(), dead["cause"].str.contains(_NO_CAUSE_YET).not_().fill_null(False).to_numpy()
+
+
+def late_shortfall(visit_days: Array, outcome_days: Array) -> tuple[int, float] | None:
+    """The day from which the last outcomes come clearly less often per visit than before, and that ratio."""
+    if len(outcome_days) < _FEWEST_TO_JUDGE or not len(visit_days):
+        return None
+    day = int(np.quantile(visit_days, 1 - _LAST_SHARE))
+    share = np.mean(visit_days > day)
+    late = np.count_nonzero(outcome_days > day)
+    if not share or late == len(outcome_days) or binom.cdf(late, len(outcome_days), share) >= _CHANCE:
+        return None
+    ratio = float(late / share / ((len(outcome_days) - late) / (1 - share)))
+    return (day, ratio) if ratio < _NOTABLE_RATIO else None
 
 
 def end_of_pace(days: Array, latest: int) -> int:

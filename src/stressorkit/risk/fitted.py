@@ -53,6 +53,11 @@ class Fitted:
     def main_model(self) -> str:
         return self.leader or self.models[0].name
 
+    @property
+    def training_origin(self) -> Origin | None:
+        """A model of format 1 or 2 has no leader, and no origin but where it was recalibrated."""
+        return self.origins[0] if self.leader and self.origins else None
+
     def matrix(self, records: Records, rows: Rows, blocks: list[str]) -> Matrix:
         return Matrix.of({name: self.blocks[name] for name in blocks}, records, rows)
 

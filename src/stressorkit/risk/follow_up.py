@@ -1,14 +1,20 @@
 """For how long an outcome would have been seen: in the data as a whole, and for each patient."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
-from stressorkit.risk.completeness import ends_of_sources, has_shifted_dates
+from stressorkit.risk.completeness import (
+    deaths_in,
+    ends_of_sources,
+    has_shifted_dates,
+    late_shortfall,
+    start_of_sources,
+)
 from stressorkit.risk.outcomes import Outcomes
-from stressorkit.risk.records import EARLIEST, LATEST, Periods, Records, days_of, moments, patients_of, to_day
+from stressorkit.risk.records import EARLIEST, LATEST, Periods, Records, days_of, moments, patients_of, to_date, to_day
 from stressorkit.risk.study import OutcomeRules, Study
 
 _DEATH_SLACK_DAYS = 30  # a period that ends this shortly before a death was ended by it
@@ -19,6 +25,8 @@ _MOSTLY = 0.9
 @dataclass(frozen=True)
 class FollowUp:
     complete_through: int = LATEST
+    complete_from: int = EARLIEST
+    doubts: list[str] = field(default_factory=list)  # signs of missing outcomes that no date can cut off
     ends_of_sources: dict[str, int] = field(default_factory=dict)  # empty if the study gives the day
     periods: Periods | None = None  # those that patients are censored by
     why_no_periods: str = ""  # if the data has some that are not used
@@ -56,16 +64,43 @@ def follow_up_of(records: Records, visit_days: Array, outcomes: Outcomes, study:
             {"visits": int(visit_days.max())} if is_shifted else ends_of_sources(records, visit_days, outcomes, rules)
         )
         through = min(ends.values())
+    start = EARLIEST if is_shifted else start_of_sources(records, visit_days, outcomes, rules, through)
+    if rules.outcomes_complete_from:
+        start = to_day(rules.outcomes_complete_from)
+    doubts = [] if is_shifted else _doubts(records, visit_days, outcomes, rules, start, through)
+    follow_up = FollowUp(through, start, doubts, ends)
     if records.periods is None:
-        return FollowUp(through, ends)
+        return follow_up
     if reason := _reason_to_ignore(records, records.periods, rules, through):
-        return FollowUp(through, ends, why_no_periods=reason)
-    return FollowUp(through, ends, _open_after_death(records.periods, records.death_days()))
+        return replace(follow_up, why_no_periods=reason)
+    return replace(follow_up, periods=_open_after_death(records.periods, records.death_days()))
+
+
+def _doubts(
+    records: Records, visit_days: Array, outcomes: Outcomes, rules: OutcomeRules, start: int, through: int
+) -> list[str]:
+    doubts = []
+    in_time = [days[(days >= start) & (days <= through)] for days in (visit_days, days_of(outcomes.moment))]
+    if shortfall := late_shortfall(*in_time):
+        day, ratio = shortfall
+        doubts.append(
+            f"Since {to_date(day):%B %Y}, there are only {ratio:.0%} as many outcomes per visit as before. If they are "
+            "recorded late, set outcomes_complete_through."
+        )
+    has_cause = deaths_in(records, start, through)[1]
+    if rules.event != "attempt" and not rules.table and len(has_cause) and 0 < has_cause.mean() < _MOSTLY:
+        doubts.append(
+            f"About {round(1 - has_cause.mean(), 1):.0%} of the deaths in the study's time have no cause, and count as "
+            "no suicide."
+        )
+    return doubts
 
 
 def _reason_to_ignore(records: Records, periods: Periods, rules: OutcomeRules, through: int) -> str:
     if rules.use_observation_periods is not None:
         return "" if rules.use_observation_periods else "the study says so"
+    if rules.event != "death" or rules.table:
+        return ""
     everyone = np.arange(len(records.patients))
     last_day = periods.last_day(everyone)
     death = records.death_days()
@@ -73,9 +108,9 @@ def _reason_to_ignore(records: Records, periods: Periods, rules: OutcomeRules, t
     leavers = everyone[has_left]
     first, stop = records.events.between(leavers, last_day[has_left], last_day[has_left])
     if len(leavers) >= _FEWEST_TO_JUDGE and np.mean(stop > first) >= _MOSTLY:
-        # An outcome brings further visits, so censoring at the last one would keep the cases and lose the rest.
+        # Censoring at the last visit would keep those who die, and lose the rest.
         return "they only end at each patient's last record"
-    if rules.event == "death" and not rules.table and _are_deaths_followed(periods, last_day, death, has_left, through):
+    if _are_deaths_followed(periods, last_day, death, has_left, through):
         return "deaths are recorded after a patient has left too"
     return ""
 

@@ -31,7 +31,7 @@ class Matched:
 def match_controls(cohort: Cohort, records: Records, study: Study, since: int = EARLIEST) -> Matched:
     """With ``since``, only outcomes from that day on count."""
     rules = study.cohort
-    entry = np.maximum(_eligible_from(cohort.rows, records, rules), since - 1)
+    entry = np.maximum(_eligible_from(cohort.rows, records, rules), max(since, cohort.follow_up.complete_from) - 1)
     is_early = cohort.labels(cohort.rows, None) & (cohort.rows.day < entry)
     cohort = cohort.without("cases not yet eligible", is_early)
     entry = entry[~is_early]

@@ -61,7 +61,9 @@ def coded_outcomes(records: Records, rules: OutcomeRules) -> Outcomes:
     is_self_harm = rules.is_self_harm
     if is_self_harm is None:
         found = [listed.codes[code] for code in np.unique(listed.code)]
-        is_self_harm = codes.SELF_HARM in rules.codes or any(map(codes.may_be_self_harm, found))
+        # Overdoses of any intent are another outcome, though some of them are self-harm.
+        is_of_intent = any(map(codes.is_self_harm, found)) and not any(map(codes.is_accidental_poisoning, found))
+        is_self_harm = codes.SELF_HARM in rules.codes or is_of_intent
     gap_days = rules.new_event_gap_days
     if gap_days is None:
         gap_days = _USUAL_GAP_DAYS if is_self_harm else 0

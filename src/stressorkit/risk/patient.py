@@ -50,6 +50,7 @@ class PatientStory:
     not_scored: list[tuple[int, str]]  # each with its reason
     days: Array
     risks: dict[Key, Array]  # on those days
+    years: float | None  # in observation, that a risk without a horizon is for
     explained: Key | None  # whose last risk the drivers explain
     drivers: ShapleyDrivers | BayesDrivers | None
 
@@ -86,6 +87,7 @@ def story_of(
         sorted((max(row), why) for why, out in cohort.left_out.items() for row in zip(out.start, out.day, strict=True)),
         rows.day,
         fitted.risks(log_odds, study),
+        fitted.origins[-1].matched_years if fitted.origins else None,
         explained,
         drivers,
     )

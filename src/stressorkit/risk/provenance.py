@@ -51,14 +51,14 @@ def unseen_rows(cohort: Cohort, records: Records, fitted: Fitted, study: Study, 
             is_control = ~cohort.labels(cohort.rows, None)
             last_day = np.where(is_control, cohort.follow_up.last_day(cohort.rows.patient), last_day)
         cohort = cohort.without(f"that end before {to_date(since)}", last_day < since)
-    if not fitted.origins:
-        return cohort, [
-            (
-                "The model is from an earlier version, so it cannot tell whether it learned from these rows, and the "
-                "thresholds for specificity come from them. If they are the same patients, give --since."
-            )
-        ]
     remarks = []
+    if not fitted.training_origin:
+        remarks.append(
+            "The model is from an earlier version, so it cannot tell whether it learned from these rows. If they are "
+            "of the same patients, give --since."
+        )
+    if study.report.specificities and not fitted.models[0].cutoffs:
+        remarks.append("It has no thresholds of its own, so they come from these rows.")
     for origin in fitted.origins:
         if since <= origin.last_day and origin.marks.are_in(records):
             is_learned = _is_learned(cohort.rows, records, origin, study)
@@ -67,7 +67,7 @@ def unseen_rows(cohort: Cohort, records: Records, fitted: Fitted, study: Study, 
                 "The data holds the patients that the model was fitted on. The rows that it learned from are left "
                 "out. Those of its test set are not, so give --since to judge it on later years alone."
             )
-    return cohort, remarks[:1]
+    return cohort, list(dict.fromkeys(remarks))
 
 
 def _is_learned(rows: Rows, records: Records, origin: Origin, study: Study) -> Array:

@@ -35,7 +35,7 @@ class Results:
     def all_remarks(self) -> list[str]:
         unjudged = dict.fromkeys(one.horizon for one in self.evaluations if not one.has_enough_cases)
         too_few = [f"Too few patients have the outcome within {horizon} days to judge a model." for horizon in unjudged]
-        return [*self.remarks, *too_few]
+        return [*self.remarks, *self.design.cohort.follow_up.doubts, *too_few]
 
     def by_horizon(self, *, own_only: bool = False) -> dict[Horizon, list[Evaluation]]:
         """With ``own_only``, without the horizons at which the scores only rank."""

@@ -6,9 +6,11 @@ import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.risk.cohort import Cohort
-from stressorkit.risk.records import Records, Rows, days_of, patients_of
+from stressorkit.risk.records import EARLIEST, Records, Rows, days_of, patients_of, to_date
 from stressorkit.risk.study import Horizon, Study
 from stressorkit.risk.visits import visits_of
+
+_STALE_DAYS = 90
 
 
 def as_of_day(cohort: Cohort, records: Records, study: Study, today: int) -> Cohort:
@@ -48,3 +50,19 @@ def of_one_patient(cohort: Cohort, patient: int) -> Cohort:
         outcomes=cohort.outcomes.only(patients_of(cohort.outcomes.moment) == patient),
         left_out={reason: rows[rows.patient == patient] for reason, rows in cohort.left_out.items()},
     )
+
+
+def doubts_about_day(rows: Rows, records: Records, today: int) -> list[str]:
+    """A record that stops looks like a quiet one, and so like a low risk."""
+    last_day = int(days_of(records.events.moment).max())
+    if today - last_day > _STALE_DAYS:
+        return [f"The data ends on {to_date(last_day)}, so these risks take the time since then for a quiet one."]
+    if records.periods is None:
+        return []
+    observed_until = records.periods.last_day(rows.patient)
+    gone = np.count_nonzero((observed_until != EARLIEST) & (today - observed_until > _STALE_DAYS))
+    remark = (
+        f"The observation of {gone:,} of those scored ended over {_STALE_DAYS} days before, so their risks may be too "
+        "low."
+    )
+    return [remark] if gone else []

@@ -7,7 +7,7 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.risk.cohort import NOUNS, Cohort
-from stressorkit.risk.records import Records, Rows
+from stressorkit.risk.records import EARLIEST, Records, Rows
 from stressorkit.risk.study import Horizon, Study
 from stressorkit.stats.samples import fractions_of
 
@@ -31,6 +31,8 @@ def observed(cohort: Cohort, horizon: Horizon) -> Cohort:
     if horizon is None:
         return cohort
     follow_up = cohort.follow_up
+    if follow_up.complete_from != EARLIEST:
+        cohort = cohort.without("before outcomes were recorded", cohort.rows.day + 1 < follow_up.complete_from)
     is_late = cohort.rows.day + horizon > follow_up.complete_through
     cohort = cohort.without("horizon not fully observed", is_late)
     if follow_up.periods is None:
@@ -84,13 +86,19 @@ def unsplit_cohort(cohort: Cohort, study: Study) -> dict[Horizon, Split]:
 def check_outcomes(cohort: Cohort, splits: dict[Horizon, Split], study: Study, suppress: int = 0) -> None:
     """Metrics would give away a count of outcomes that is to be suppressed, so that is too few as well."""
     least = max(study.training.least_outcomes, suppress)
+
+    def shown(count: int) -> str:
+        return f"under {suppress}" if 0 < count < suppress else f"{count:,}"
+
     for horizon, split in splits.items():
         counts = []
         is_enough = True
         for name, rows in split.parts.items():
             labels = cohort.labels(rows, horizon)
             patients = len(np.unique(rows.patient[labels]))
-            counts.append(f"{name.lower()} has {labels.sum():,} in {len(labels):,} (patients: {patients:,})")
+            counts.append(
+                f"{name.lower()} has {shown(labels.sum())} in {shown(len(labels))} (patients: {shown(patients)})"
+            )
             is_enough &= patients >= least and (~labels).sum() >= least
         if not is_enough:
             within = f" within {horizon} days" if horizon else ""

@@ -41,6 +41,7 @@ class OutcomeRules(Rules):
     train_once: bool = False
     is_self_harm: bool | None = None
     new_event_gap_days: _Days | None = None
+    outcomes_complete_from: date | None = None
     outcomes_complete_through: date | None = None
     use_observation_periods: bool | None = None
 

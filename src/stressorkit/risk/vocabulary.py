@@ -53,7 +53,7 @@ def coverage_of(fitted: Fitted, records: Records) -> list[Coverage]:
 
 
 def coverage_in_words(fitted: Fitted, records: Records) -> list[str]:
-    own_data = fitted.origins[0].coverage if fitted.origins else {}
+    own_data = fitted.training_origin.coverage if fitted.training_origin else {}
     sentences = []
     for kind in coverage_of(fitted, records):
         sentence = (

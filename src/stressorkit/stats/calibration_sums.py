@@ -8,6 +8,7 @@ from scipy.special import expit
 from stressorkit.compiled import Array, clipped_log_odds
 
 _SUREST = 1e-9
+_LEAST_SPREAD = 0.01  # of the log odds
 
 
 class CalibrationSums:
@@ -53,9 +54,9 @@ def _slope_and_influence(outcome: Array, log_odds: Array, weight: Array) -> tupl
     cases = log_odds[is_case]
     controls = log_odds[~is_case]
     do_overlap = len(cases) and len(controls) and cases.min() < controls.max() and controls.min() < cases.max()
-    if not do_overlap:  # the slope is then infinite, or means nothing
-        return np.nan, np.zeros(len(outcome))
     spread = log_odds.std()
+    if not do_overlap or spread < _LEAST_SPREAD:  # the slope is then infinite, or means nothing
+        return np.nan, np.zeros(len(outcome))
     standard = (log_odds - log_odds.mean()) / spread
     with warnings.catch_warnings(action="ignore"):
         fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(standard[:, None], is_case, weight)

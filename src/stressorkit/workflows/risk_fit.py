@@ -84,7 +84,7 @@ def risk_fit(
     remarks = unmatched_codes(source.records, plan.outcome)
     if check or output is None:
         about_data = [visits_by_setting(source.records, suppress), *follow_up_in_words(cohort.follow_up)]
-        return RiskFit(flow, [*about_data, *remarks], ledger=ledger_so_far())
+        return RiskFit(flow, [*about_data, *cohort.follow_up.doubts, *remarks], ledger=ledger_so_far())
     try:
         check_outcomes(cohort, design.splits, plan, suppress)
     except InputError as error:

@@ -18,7 +18,7 @@ from stressorkit.risk.assessment import score_table
 from stressorkit.risk.patient import comparison_rows, story_of
 from stressorkit.risk.readers.tables import Folder
 from stressorkit.risk.records import Rows, to_day
-from stressorkit.risk.scoring import as_of_day, is_within_horizon, of_one_patient
+from stressorkit.risk.scoring import as_of_day, doubts_about_day, is_within_horizon, of_one_patient
 from stressorkit.risk.storage import load_models
 from stressorkit.risk.vocabulary import coverage_in_words
 from stressorkit.workflows.risk_data import Source
@@ -56,6 +56,8 @@ def risk_score(
     study = stored.study
 
     source = Source(Folder(Path(data), date_format), study, progress, workers, through=today)
+    if today is not None and not len(source.records.events.moment):
+        raise InputError(f"{data} holds nothing from before --as-of {as_of}.")
     everyone = source.cohort(for_scoring=True)
     if today is not None:
         everyone = as_of_day(everyone, source.records, study, today)
@@ -78,9 +80,11 @@ def risk_score(
         tables.append(table.filter(is_within_horizon(rows, key.horizon, today)))
     scores = pl.concat(tables)
 
-    remarks = coverage_in_words(fitted, records)
+    doubts = [] if today is None else doubts_about_day(rows, records, today)
+    coverage = coverage_in_words(fitted, records)
+    remarks = [*doubts, *coverage]
     if target and is_page and number is not None:
-        write_patient(target, story_of(number, cohort, others, records, fitted, study), remarks)
+        write_patient(target, story_of(number, cohort, others, records, fitted, study), doubts, coverage)
     elif target:
         write_table(target, scores)
     if left_out:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from stressorkit.errors import InputError
 from stressorkit.formats.files import PathLike, as_paths
 from stressorkit.formats.ledger import hide_counts_under, ledger_so_far, recording
 from stressorkit.formats.outputs import check_output, whole_folder
@@ -62,10 +63,13 @@ def risk_validate(
     stored = load_models(Path(model))
     fitted = stored.fitted
     # The study's own end of follow-up, like its split, was a fact about other data.
-    study = stored.study.changed(outcome={"outcomes_complete_through": through})
+    study = stored.study.changed(outcome={"outcomes_complete_from": None, "outcomes_complete_through": through})
 
     source = Source(Folder(Path(data), date_format), study, progress, workers)
     cohort, remarks = unseen_rows(source.cohort(is_split=False), source.records, fitted, study, first_day)
+    if not len(cohort.rows):
+        reasons = "; ".join(reason for reason, count in cohort.excluded.items() if count)
+        raise InputError(f"No row of {data} is left to judge the model on. Left out were rows {reasons}.")
     design = Design.for_validation(cohort, source.records, study, first_day)
     check_outcomes(cohort, design.splits, study, suppress)
     fitted, on_scaling = for_time_observed(fitted, design.matched_years)

@@ -91,13 +91,21 @@ class Report:
         return self.is_small(*flagging_counts(scored, cutoff))
 
     def hidden_rows(self, counts: Sequence[Sequence[int]]) -> Array:
-        """Of rows whose totals are known: those with a small count, and others until subtraction reveals none."""
-        table = np.array(counts).reshape(len(counts), -1)
-        hidden = np.array([self.is_small(*row) for row in table], np.bool_)
-        for row in sorted(range(len(table)), key=lambda at: (table[at].min() == 0, table[at].min())):
-            if hidden.any() and self.is_small(*table[hidden].sum(axis=0)):
-                hidden[row] = True
-        return hidden
+        return hidden_rows(counts, self.suppress)
+
+
+def hidden_rows(counts: Sequence[Sequence[int]], suppress: int) -> Array:
+    """Of rows whose totals are known: those with a small count, and others until subtraction reveals none."""
+
+    def has_small(row: Array) -> bool:
+        return bool(((row > 0) & (row < suppress)).any())
+
+    table = np.array(counts, ndmin=2)
+    hidden = np.array([has_small(row) for row in table], np.bool_)
+    for row in sorted(range(len(counts)), key=lambda at: (table[at].min() == 0, table[at].min())):
+        if has_small(table[hidden].sum(axis=0)):
+            hidden[row] = True
+    return hidden
 
 
 def flagging_counts(scored: Scored, cutoff: float) -> list[int]:

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from stressorkit.compiled import Array
 from stressorkit.reports.figures import BLUE, GREY, new_figure, tidy
-from stressorkit.reports.risk.content import Plot, Report, file_name, within
+from stressorkit.reports.risk.content import AUROC, Plot, Report, file_name, flagging_counts, within
 from stressorkit.risk.assessment import POSITIVE, Evaluation
 from stressorkit.risk.features.block import LEAST_PATIENTS
 from stressorkit.stats.intervals import percentile_interval
@@ -40,8 +40,8 @@ class _Curves:
     def __init__(self, report: Report, one: Evaluation, thresholds: list[float]) -> None:
         least_share = max(LEAST_PATIENTS, report.suppress) / len(one.rows)
         shares = _SHARES_FLAGGED[least_share <= _SHARES_FLAGGED]
-        self.cutoffs = np.quantile(one.scored.score, 1 - shares, method="lower").tolist()
-        self.thresholds = thresholds
+        self.cutoffs = _far_apart(report, one, np.quantile(one.scored.score, 1 - shares, method="lower").tolist())
+        self.thresholds = _far_apart(report, one, thresholds[::-1])[::-1]
         self._metrics: Metrics = bootstrap_metrics(
             one.scored,
             cutoffs=self.cutoffs,
@@ -53,7 +53,22 @@ class _Curves:
 
     def along(self, name: str, points: list[float]) -> Array:
         """A row per point: the value, and then its replicates."""
-        return np.array([self._metrics[name, point] for point in points])
+        width = len(self._metrics[AUROC])
+        return np.array([self._metrics[name, point] for point in points]).reshape(-1, width)
+
+
+def _far_apart(report: Report, one: Evaluation, falling: list[float]) -> list[float]:
+    """Without the cutoffs from which, or from the step to which, a small count could be read."""
+    if not report.suppress:
+        return falling
+    kept = []
+    last = flagging_counts(one.scored, np.inf)
+    for cutoff in falling:
+        counts = flagging_counts(one.scored, cutoff)
+        if not report.is_small(*counts, *np.abs(np.subtract(counts, last))):
+            kept.append(cutoff)
+            last = counts
+    return kept
 
 
 def curves(report: Report, group: list[Evaluation]) -> Iterator[Plot]:
@@ -68,7 +83,7 @@ def curves(report: Report, group: list[Evaluation]) -> Iterator[Plot]:
         false_alarms = 1 - own.along("specificity", own.cutoffs)[:, 0]
         _draw(roc, np.append(0, false_alarms), np.pad(caught, ((1, 0), (0, 0))), style)
         _draw(precision, caught[:, 0], own.along("ppv", own.cutoffs), style)
-        _draw(decision, np.array(thresholds), own.along("standardized_net_benefit", thresholds), style)
+        _draw(decision, np.array(own.thresholds), own.along("standardized_net_benefit", own.thresholds), style)
     _mark_baselines(report, group[0], roc, precision)
 
     roc.plot([0, 1], [0, 1], **_REFERENCE)
@@ -129,7 +144,7 @@ def _is_main(report: Report, one: Evaluation) -> bool:
 def _styled(report: Report, group: list[Evaluation]) -> Iterator[tuple[Evaluation, dict[str, Any]]]:
     """The main model first."""
     for place, one in enumerate(sorted(group, key=lambda one: not _is_main(report, one))):
-        label = one.model.name.replace("$", r"\$")
+        label = one.model.name.replace("$", r"\$").lstrip("_")  # which Matplotlib would take for its own marks
         if place == 0:
             yield one, {"label": label, "color": BLUE, "linewidth": 2.2, "zorder": 3}
         else:
@@ -139,7 +154,7 @@ def _styled(report: Report, group: list[Evaluation]) -> Iterator[tuple[Evaluatio
 def _draw(axes: Axes, across: Array, values: Array, style: dict[str, Any]) -> None:
     """``values`` has a row per point: the value, and then any replicates."""
     axes.plot(across, values[:, 0], marker="o" if len(np.unique(across)) == 1 else "", **style)
-    if values.shape[1] > 1:
+    if len(values) and values.shape[1] > 1:
         low, high = np.transpose([percentile_interval(replicates) for replicates in values[:, 1:]])
         axes.fill_between(across, low, high, color=style["color"], alpha=0.18, linewidth=0)
 

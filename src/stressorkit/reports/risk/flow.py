@@ -6,7 +6,7 @@ import numpy as np
 
 from stressorkit.formats.codes import VISITS
 from stressorkit.reports.numbers import count
-from stressorkit.reports.risk.content import HIDDEN, Report, Section, Table, listed, within
+from stressorkit.reports.risk.content import HIDDEN, Report, Section, Table, hidden_rows, listed, within
 from stressorkit.risk.cohort import NOUNS, Cohort
 from stressorkit.risk.design import Design
 from stressorkit.risk.fitted import Key
@@ -37,7 +37,7 @@ def flow_tables(
     is_blind = is_split_blind or any(0 < n < suppress for n in cohort.excluded.values())
     first = [
         (f"All {noun}", HIDDEN if is_blind else count(cohort.candidates)),
-        *((f"Left out: {why}", _count(n, suppress)) for why, n in cohort.excluded.items()),
+        *_lines({f"Left out: {why}": n for why, n in cohort.excluded.items()}, suppress),
         ("In the cohort", HIDDEN if is_split_blind else count(len(cohort.rows))),
     ]
     tables = [Table("Cohort flow", ("", noun), first)]
@@ -59,6 +59,12 @@ def _count(number: int, suppress: int) -> str:
     return HIDDEN if 0 < number < suppress else count(number)
 
 
+def _lines(counts: dict[str, int], suppress: int) -> list[tuple[str, str]]:
+    """Of counts whose total can be found elsewhere."""
+    hidden = hidden_rows([[n] for n in counts.values()], suppress)
+    return [(label, HIDDEN if hidden[at] else count(n)) for at, (label, n) in enumerate(counts.items())]
+
+
 def _seen(
     trained: Mapping[Key, Trained], horizon: Horizon, available: int, suppress: int
 ) -> list[tuple[str, str, str]]:
@@ -78,7 +84,7 @@ def _coded_days(outcomes: Outcomes, suppress: int) -> Table:
     is_blind = any(0 < n < suppress for n in outcomes.not_counted.values())
     lines = [
         ("With one of the outcome's codes", HIDDEN if is_blind else _count(outcomes.coded_days, suppress)),
-        *((f"Not counted: {why}", _count(n, suppress)) for why, n in outcomes.not_counted.items()),
+        *_lines({f"Not counted: {why}": n for why, n in outcomes.not_counted.items()}, suppress),
         ("Counted as an outcome", _count(outcomes.coded_days - sum(outcomes.not_counted.values()), suppress)),
     ]
     return Table("From codes to outcomes, among all patients", ("", "days of a patient"), lines)
@@ -86,7 +92,7 @@ def _coded_days(outcomes: Outcomes, suppress: int) -> Table:
 
 def outcomes_by_year(cohort: Cohort, suppress: int) -> Table:
     years = days_of(cohort.outcomes.moment).astype("datetime64[D]").astype("datetime64[Y]")
-    rows = [(str(year), _count(n, suppress)) for year, n in zip(*np.unique(years, return_counts=True), strict=True)]
+    rows = _lines({str(year): n for year, n in zip(*np.unique(years, return_counts=True), strict=True)}, suppress)
     return Table("Outcomes by year, among all patients", ("Year", "Outcomes"), rows or [("any", "0")])
 
 

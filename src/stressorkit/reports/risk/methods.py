@@ -8,7 +8,7 @@ from stressorkit.reports.risk.content import Passage, Report, Section, listed
 from stressorkit.reports.risk.model_methods import model_passages
 from stressorkit.risk.baselines import SCREEN_DAYS
 from stressorkit.risk.follow_up import FollowUp
-from stressorkit.risk.records import Rows, to_date
+from stressorkit.risk.records import EARLIEST, Rows, to_date
 from stressorkit.risk.study import Study
 
 TITLE = "Methods"
@@ -119,12 +119,19 @@ def follow_up_in_words(follow_up: FollowUp) -> list[str]:
         source = min(ends, key=ends.__getitem__)
         visits = f", though visits go on to {to_date(ends['visits'])}" if source != "visits" else ""
         sentences = [f"{through}, where the data's {source} end or fall off{visits}."]
+    if follow_up.complete_from != EARLIEST:
+        sentences.append(
+            f"They are recorded only from {to_date(follow_up.complete_from)} on, so earlier time is left out."
+        )
     if follow_up.periods is not None:
         sentences.append("Each patient is censored where their period of observation ends, unless death ends it.")
     elif follow_up.why_no_periods:
         sentences.append(f"The periods of observation are not used, because {follow_up.why_no_periods}.")
     else:
-        sentences.append("The data records no patient's own end of observation, and none is taken from a last visit.")
+        sentences.append(
+            "The data records no patient's own end of observation, and none is taken from a last visit. So a group "
+            "that leaves care sooner will seem to have fewer outcomes."
+        )
     return sentences
 
 

@@ -84,7 +84,7 @@ def _models(report: Report, models: dict[str, ModelRules]) -> Iterator[str]:
     if any(rules.screen for rules in models.values()):
         yield f"Screening keeps at most {MOST_PREDICTORS} predictors whose cross-validated AUC alone is above 0.5."
     has_codes = not {"structured", HISTORY}.isdisjoint(report.results.fitted.blocks)
-    if has_codes and not all(rules.screen for rules in models.values()) and report.results.fitted.origins:
+    if has_codes and not all(rules.screen for rules in models.values()) and report.results.fitted.training_origin:
         yield (
             f"Of more than {MANY_CODES} codes, an unscreened model keeps those that are clearly associated with the "
             f"outcome across folds of its training rows, between {FEWEST_CODES} and {MOST_CODES}."
@@ -137,7 +137,7 @@ def _calibration(report: Report) -> Iterator[str]:
     yield f"Each model gives a probability. Its {study.training.calibration} calibration was fitted on {source}."
     if not study.split.development and any(rules.screen or rules.select_from for rules in study.models.values()):
         yield "Screening and selection are repeated within each fold."
-    if study.report.specificities and results.fitted.origins:
+    if study.report.specificities and results.fitted.training_origin:
         levels = listed(f"{level:.0%}" for level in study.report.specificities)
         yield (
             f"The thresholds for {levels} specificity were set there too, so the specificity that they reach may "

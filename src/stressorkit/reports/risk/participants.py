@@ -23,8 +23,8 @@ def participants_section(report: Report) -> Section:
     section = Section(TITLE, [text, _table_one(report)])
     if results.study.cohort.unit != "patient":
         section.items.append(_rows_per_patient(report))
-    if not results.training and results.fitted.origins:
-        section.items.append(_against_origin(report))
+    if not results.training and results.fitted.training_origin:
+        section.items.append(_against_origin(report, results.fitted.training_origin.shares))
     return section
 
 
@@ -87,11 +87,10 @@ def _rows_per_patient(report: Report) -> Table:
     return Table("Rows per patient in the whole cohort", headings, lines, is_folded=True)
 
 
-def _against_origin(report: Report) -> Table:
+def _against_origin(report: Report, there: dict[str, float]) -> Table:
     results = report.results
     horizon = results.study.trained_horizons[-1]
     rows = results.design.splits[horizon].judged
-    there = results.fitted.origins[0].shares
     characteristics = {"Outcome": {"yes": results.design.cohort.labels(rows, horizon)}}
     characteristics |= described(report.demographics, results.records, rows)
     lines = []

@@ -25,7 +25,7 @@ _DRIVERS = 12
 _RED = "#c0262d"
 
 
-def write_patient(path: Path, story: PatientStory, about_codes: list[str]) -> None:
+def write_patient(path: Path, story: PatientStory, doubts: list[str], about_codes: list[str]) -> None:
     sections = [Section("Events", list(_events(story)))]
     if story.explained:
         sections.append(Section("The last risk that was worked out", list(_last_risks(story))))
@@ -33,7 +33,7 @@ def write_patient(path: Path, story: PatientStory, about_codes: list[str]) -> No
         sections.append(_drivers_section(story, story.explained))
     sections.append(Section("Where the model does not apply", list(_not_scored(story))))
     sections.append(Section("The model's codes", [*about_codes]))
-    remarks = ["This page is a patient's record: keep it as you keep the data."]
+    remarks = ["This page is a patient's record: keep it as you keep the data.", *doubts]
     write_sections(path, f"Patient {story.patient_id}", remarks, sections)
 
 
@@ -66,6 +66,8 @@ def _last_risks(story: PatientStory) -> Iterator[Item]:
         )
     elif story.death_day is not None:
         yield "These figures are from before the patient's death."
+    if story.years:
+        yield f"Each is the risk for a patient who is observed for about {story.years:.0f} years."
     horizons = list(dict.fromkeys(key.horizon for key in story.risks))
     rows = [
         (name, *(percent(story.risks[Key(name, horizon)][-1]) for horizon in horizons))

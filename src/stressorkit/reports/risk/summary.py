@@ -62,7 +62,7 @@ def _findings(report: Report, one: Evaluation) -> Iterator[str]:
     yield f"The AUROC was {shown(metrics[AUROC], 2)}{f', against {against}' if against else ''}."
     yield (
         f"Observed over expected outcomes were {shown(metrics[OBSERVED_OVER_EXPECTED], 2)}, and the calibration slope "
-        f"was {shown(metrics[SLOPE], 2)}."
+        f"was {shown(metrics[SLOPE], 2) if np.isfinite(metrics[SLOPE][0]) else 'undefined'}."
     )
     for cutoff in list(one.cutoffs.values())[-1:]:
         if metrics["sensitivity", cutoff][0] > 0 and not report.gives_away(scored, cutoff):

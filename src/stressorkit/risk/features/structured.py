@@ -14,6 +14,8 @@ from stressorkit.risk.study import FeatureRules
 
 KINDS = (codes.DIAGNOSIS, codes.DRUG, codes.PROCEDURE, codes.VISIT)
 _WHOLE_LIFE_DAYS = 50_000
+_ICD9 = f"{codes.DIAGNOSIS}/ICD9/"
+_ICD10 = f"{codes.DIAGNOSIS}/ICD10/"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class Structured:
         levels = {name: common_levels(records.column(name, rows), rows.patient) for name in demographics}
         groups = []
         if rules.group_diagnoses:
+            if any(code.startswith(_ICD10) for code in events.codes):
+                # A model that leant on these would lose its footing when they stop. Their groups go on.
+                common = [code for code in common if not (code.startswith(_ICD9) and grouped(code) != code)]
             groups = sorted({group for group in map(grouped, events.codes) if group.startswith(GROUP)})
             counts = events.counts(*lookback(events, rows, days), events.columns_of(groups, grouped), len(groups))
             groups = [groups[column] for column in commonest(counts, rows.patient, None)]

@@ -15,6 +15,7 @@ _SEQUENCES = ("windows", "epochs")
 _MOST_EPOCHS = 30
 _PATIENCE = 2
 _BATCH = 256
+_FEWEST_BATCHES = 32
 
 
 @dataclass(frozen=True)
@@ -99,11 +100,13 @@ class LstmLearner(SingleLearner):
         watched = torch.from_numpy(np.flatnonzero(is_watched))
         fitted = torch.from_numpy(np.flatnonzero(~is_watched))
 
+        # A small sample would otherwise be stopped after a few steps, before it has learned anything.
+        batch_size = int(np.clip(len(fitted) // _FEWEST_BATCHES, 1, _BATCH))
         losses: list[float] = []
         states = []
         for epoch in range(_MOST_EPOCHS):
             network.train()
-            for batch in fitted[torch.randperm(len(fitted))].split(_BATCH):
+            for batch in fitted[torch.randperm(len(fitted))].split(batch_size):
                 optimizer.zero_grad()
                 loss(network(inputs[batch]), targets[batch]).backward()
                 optimizer.step()
