@@ -55,9 +55,10 @@ def fit(folder, study, *options):
     cost = cost_of(*COMMAND, "risk", "fit", folder, "--study", study, "-o", folder.with_name("model"), *options)
     checked = stressorkit.risk_fit(folder, study=study, check=True)
     events = sum(account.used for account in checked.ledger.accounts)
+    patients = next(account.used for account in checked.ledger.accounts if account.name == "person")
     shutil.rmtree(folder)
     rows = dict(checked.flow[0].rows)["In the cohort"]
-    return f"`{study}`", f"{checked.ledger.accounts[0].used:,}", f"{events:,}", rows, cost
+    return f"`{study}`", f"{patients:,}", f"{events:,}", rows, cost
 
 
 def studies(folder, size):

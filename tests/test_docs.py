@@ -26,7 +26,10 @@ from stressorkit.timeline import coded, topics
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-TOY_SIZE = {"risk simulate": "--patients 5000 --rate 3", "risk fit data -o": "--models control lightgbm_windows"}
+TOY_SIZE = {
+    "risk simulate": "--patients 7000 --rate 3 --rare-codes 300",
+    "risk fit data -o": "--models control lightgbm_windows",
+}
 
 
 def blocks(page, language):
@@ -118,9 +121,10 @@ def test_links(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_command_reference_is_current():
-    script = runpy.run_path(str(ROOT / "scripts/command_reference.py"))
-    assert script["PAGE"].read_text("utf-8") == script["reference"](), "Run: python scripts/command_reference.py"
+@pytest.mark.parametrize("name", ["command_reference.py", "python_reference.py"])
+def test_the_reference_is_current(name):
+    script = runpy.run_path(str(ROOT / "scripts" / name))
+    assert script["PAGE"].read_text("utf-8") == script["reference"](), f"Run: python scripts/{name}"
 
 
 def test_the_mimic_recipe(write, tmp_path, monkeypatch):

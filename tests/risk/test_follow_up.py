@@ -10,7 +10,7 @@ import pytest
 import stressorkit
 from stressorkit import InputError
 from stressorkit.risk.completeness import end_of_causes, end_of_pace
-from stressorkit.risk.records import to_date
+from stressorkit.risk.records import EARLIEST, to_date
 from stressorkit.risk.split import observed
 
 LAST_DAY = date(2020, 12, 31)
@@ -126,6 +126,10 @@ def test_rows_before_the_outcome_was_recorded_are_left_out(changed, open_source,
         )
     first_row = to_date(observed(open_source(data, study).cohort(), 365).rows.day.min())
     assert abs(first_row - start) < timedelta(20)
+
+
+def test_a_rush_of_first_visits_is_no_late_start_of_outcomes(simulated, open_source):
+    assert open_source(simulated["signal"] / "data").cohort().follow_up.complete_from == EARLIEST
 
 
 def test_a_partial_fall_of_outcomes_is_remarked_on(changed, simulated):

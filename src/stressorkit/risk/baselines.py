@@ -10,6 +10,7 @@ from stressorkit.risk import screens
 from stressorkit.risk.records import EARLIEST, Events, Records, Rows
 
 SCREEN_DAYS = 365  # an older answer is taken for none
+PRIOR_ATTEMPT = "Prior attempt"
 PHQ9_ITEM_9 = "screen/phq9_item9"
 CSSRS = "screen/cssrs"
 
@@ -33,7 +34,7 @@ def baselines_of(records: Records, rows: Rows) -> list[Baseline]:
     if records.screens is not None:
         answers = _joined(answers, records.screens)
     baselines = [
-        Baseline("Prior attempt", (stop > first).astype(float), np.ones(len(rows), np.bool_)),
+        Baseline(PRIOR_ATTEMPT, (stop > first).astype(float), np.ones(len(rows), np.bool_)),
         _latest("PHQ-9 item 9", answers.having(PHQ9_ITEM_9.__eq__), rows),
         _latest("C-SSRS", answers.having(CSSRS.__eq__), rows),
     ]

@@ -43,10 +43,14 @@ def start_of_sources(records: Records, visit_days: Array, outcomes: Outcomes, ru
         start = -end_of_causes(-days[::-1], has_cause[::-1], -EARLIEST)
     days = days_of(outcomes.moment)
     days = days[days <= end]
-    # Counted in visits and not in days, a hospital that grows has a steady pace.
+    # Outcomes must be few both per day and per visit, since a hospital may grow, or enrol many patients at once.
+    first_visit = int(visit_days.min())
+    by_days = -end_of_pace(-days, -first_visit)
     visits_before = np.searchsorted(np.sort(visit_days), days)
     visits_without = -end_of_pace(-visits_before, 0)
-    return max(start, int(days[visits_before >= visits_without].min())) if visits_without else start
+    if by_days == first_visit or not visits_without:
+        return start
+    return max(start, min(by_days, int(days[visits_before >= visits_without].min())))
 
 
 def deaths_in(records: Records, first_day: int, last_day: int) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ from stressorkit.reports.risk.content import (
 )
 from stressorkit.reports.risk.methods import dates_of, outcome_in_words
 from stressorkit.risk.assessment import Evaluation
+from stressorkit.risk.baselines import PRIOR_ATTEMPT
 
 TITLE = "Summary"
 
@@ -47,6 +48,10 @@ def summary_section(report: Report) -> Section:
     )
 
 
+def _in_a_sentence(name: str) -> str:
+    return f"a {name.lower()}" if name == PRIOR_ATTEMPT else f"the {name}"
+
+
 def _findings(report: Report, one: Evaluation) -> Iterator[str]:
     scored = one.scored
     metrics = one.metrics
@@ -57,7 +62,9 @@ def _findings(report: Report, one: Evaluation) -> Iterator[str]:
     )
     baselines = [baseline for baseline in report.results.baselines if baseline.horizon == one.horizon]
     against = (
-        listed(f"{baseline.metrics[AUROC][0]:.2f} for {baseline.name}" for baseline in baselines) if baselines else ""
+        listed(f"{baseline.metrics[AUROC][0]:.2f} for {_in_a_sentence(baseline.name)}" for baseline in baselines)
+        if baselines
+        else ""
     )
     yield f"The AUROC was {shown(metrics[AUROC], 2)}{f', against {against}' if against else ''}."
     yield (
