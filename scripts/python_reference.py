@@ -19,7 +19,9 @@ def call_of(name, function):
     for parameter in inspect.signature(function).parameters.values():
         if parameter.kind == parameter.KEYWORD_ONLY and "*" not in parameters:
             parameters.append("*")
-        if parameter.default is parameter.empty:
+        if parameter.kind == parameter.VAR_KEYWORD:
+            parameters.append(f"**{parameter.name}")
+        elif parameter.default is parameter.empty:
             parameters.append(parameter.name)
         else:
             default = parameter.default.__name__ if callable(parameter.default) else repr(parameter.default)

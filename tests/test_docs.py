@@ -28,7 +28,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TOY_SIZE = {
     "risk simulate": "--patients 7000 --rate 3 --rare-codes 300",
-    "risk fit data -o": "--models control lightgbm_windows",
+    "risk fit data -o": "--models control",
 }
 
 

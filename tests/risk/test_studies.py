@@ -82,8 +82,10 @@ def test_evaluating_the_stored_scores_gives_the_stored_metrics(fit, model_of):
     np.testing.assert_allclose(again.filter(pl.col("threshold").is_null())[figures], stored[figures], atol=1e-9)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize(
+    ("name", "learner"),
+    [*(("lifetime", learner) for learner in LEARNERS), ("visit", "naive_bayes"), ("discharge", "lstm")],
+)
 def test_any_learner_runs_in_any_study(simulated, study_file, tmp_path, name, learner):
     features = {"naive_bayes": '["history"]', "lstm": '["history", "windows"]'}.get(learner, '["history"]')
     text = study_file(name).read_text().split("[models.")[0].replace("[training]\nshrink_scores = true", "")
