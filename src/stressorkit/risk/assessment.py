@@ -11,7 +11,7 @@ from stressorkit.risk.baselines import baselines_of
 from stressorkit.risk.cohort import Cohort
 from stressorkit.risk.fitted import Fitted, FittedModel
 from stressorkit.risk.records import Records, Rows
-from stressorkit.risk.split import Split
+from stressorkit.risk.split import Split, judged_rows
 from stressorkit.risk.study import Horizon, Study
 from stressorkit.stats.risk_metrics import Metrics, Scored, bootstrap_metrics, cutoff_at
 
@@ -50,7 +50,7 @@ def assess(
     fitted: Fitted, records: Records, cohort: Cohort, splits: dict[Horizon, Split], study: Study, progress: Progress
 ) -> list[Evaluation]:
     progress("Scoring")
-    all_rows = Rows.union([split.judged for split in splits.values()])
+    all_rows = judged_rows(splits)
     log_odds = fitted.log_odds(records, all_rows)
     risks = fitted.risks(log_odds, study)
     tasks = [(at, model) for at in study.horizons for model in fitted.models if model.horizon == study.trained_at(at)]

@@ -43,9 +43,9 @@ def baselines_of(records: Records, rows: Rows) -> list[Baseline]:
 
 def _coded_answers(events: Events) -> Events:
     """A yes to an item of the C-SSRS has that item's number as its value."""
-    loinc = list(map(screens.screen_in, events.codes))
-    answers = events[np.array([code is not None for code in loinc], np.bool_)[events.code]]
+    answers = events.having(lambda code: screens.screen_in(code) is not None)
     answers = answers[np.isfinite(answers.value)]
+    loinc = list(map(screens.screen_in, events.codes))
     item = np.array([screens.CSSRS_ITEMS.index(code) + 1 if code in screens.CSSRS_ITEMS else 0 for code in loinc])
     value = np.where(item[answers.code] > 0, item[answers.code] * (answers.value > 0), answers.value)
     is_cssrs = np.array([code != screens.PHQ9_ITEM_9 for code in loinc], np.int32)

@@ -10,7 +10,7 @@ from stressorkit.risk.features.block import LEAST_PATIENTS
 from stressorkit.risk.fitted import Fitted
 from stressorkit.risk.origin import Marks, Origin
 from stressorkit.risk.records import EARLIEST, Records, Rows, to_date
-from stressorkit.risk.split import TEST, is_for_development, is_held_out_at_random
+from stressorkit.risk.split import TEST, is_for_development, is_held_out_at_random, judged_rows
 from stressorkit.risk.study import Study
 from stressorkit.risk.vocabulary import coverage_of
 
@@ -29,7 +29,7 @@ def origin_of(fitted: Fitted, records: Records, design: Design, study: Study) ->
     }
     first_test_day = None
     if TEST in parts:
-        tested = Rows.union([split.judged for split in design.splits.values()])
+        tested = judged_rows(design.splits)
         first_test_day = int(tested.day.min()) if study.split.method == "time" else EARLIEST
     coverage = {kind.noun: kind.share_of_events for kind in coverage_of(fitted, records)}
     return Origin(

@@ -51,11 +51,6 @@ def runnable_models(study: Study, named: list[str], lacking: dict[str, str]) -> 
     return Runnable(models, remarks)
 
 
-def missing_extra(rules: ModelRules) -> str | None:
-    extra = LEARNERS[rules.learner].extra
-    return f"it needs the {extra} extra" if extra and not importlib.util.find_spec(extra) else None
-
-
 def _obstacle(
     rules: ModelRules, smaller: ModelRules, lacking: dict[str, str], earlier: Collection[ModelRules]
 ) -> str | None:
@@ -63,4 +58,5 @@ def _obstacle(
     is_pointless = not smaller.features or not set(lacks).isdisjoint(FROM_CUIS) or smaller in earlier
     if lacks and is_pointless:
         return f"the data lacks {lacking[lacks[-1]]}"
-    return missing_extra(rules)
+    extra = LEARNERS[rules.learner].extra
+    return f"it needs the {extra} extra" if extra and not importlib.util.find_spec(extra) else None

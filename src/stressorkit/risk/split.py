@@ -26,6 +26,11 @@ class Split:
         return list(self.parts.values())[-1]
 
 
+def judged_rows(splits: dict[Horizon, Split]) -> Rows:
+    """Those that are judged at any horizon."""
+    return Rows.union([split.judged for split in splits.values()])
+
+
 def observed(cohort: Cohort, horizon: Horizon) -> Cohort:
     """Without the rows whose horizon was not observed to its end, whatever their outcome."""
     if horizon is None:

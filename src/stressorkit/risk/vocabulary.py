@@ -12,7 +12,7 @@ from stressorkit.risk.features.concepts import ConceptPeriods
 from stressorkit.risk.fitted import Fitted
 from stressorkit.risk.models import facts
 from stressorkit.risk.models.naive_bayes import NaiveBayes
-from stressorkit.risk.records import Records
+from stressorkit.risk.records import Events, Records
 from stressorkit.risk.screens import screen_in
 
 _NOUNS = {
@@ -37,19 +37,23 @@ class Coverage:
 def coverage_of(fitted: Fitted, records: Records) -> list[Coverage]:
     """For each kind of code that the models read."""
     known, kinds = _known_codes(fitted)
+    of_events = _occurrences(records.events)
+    of_concepts = _occurrences(records.concepts) if records.concepts else {}
     coverage = []
     for kind in (kind for kind in _NOUNS if kind in kinds):
-        events = records.concepts if kind == codes.CUI else records.events
-        counts = np.bincount(events.code, minlength=len(events.codes)).tolist() if events else []
-        present = {
-            code: count for code, count in zip(events.codes if events else [], counts, strict=True)
-            if count and code.startswith(f"{kind}/") and not screen_in(code)
-        }  # fmt: skip
+        occurrences = of_concepts if kind == codes.CUI else of_events
+        present = {code: count for code, count in occurrences.items() if code.startswith(f"{kind}/")}
         of_known = [count for code, count in present.items() if code in known or grouped(code) in known]
         if present or any(code.startswith(f"{kind}/") for code in known):
             share = sum(of_known) / max(sum(present.values()), 1)
             coverage.append(Coverage(_NOUNS[kind], len(present), len(of_known), share))
     return coverage
+
+
+def _occurrences(events: Events) -> dict[str, int]:
+    """Of each code that occurs, screens aside."""
+    counts = np.bincount(events.code, minlength=len(events.codes)).tolist()
+    return {code: count for code, count in zip(events.codes, counts, strict=True) if count and not screen_in(code)}
 
 
 def coverage_in_words(fitted: Fitted, records: Records) -> list[str]:

@@ -26,7 +26,7 @@ from stressorkit.risk.records import Rows
 from stressorkit.risk.results import Results
 from stressorkit.risk.runnable import blocks_of, runnable_models
 from stressorkit.risk.simulation.truth import true_risks_of
-from stressorkit.risk.split import check_outcomes
+from stressorkit.risk.split import check_outcomes, judged_rows
 from stressorkit.risk.storage import MODEL_FILES, StoredModels, save_models
 from stressorkit.risk.study_file import parse_study, study_text
 from stressorkit.risk.training import TrainingRows, train
@@ -91,7 +91,7 @@ def risk_fit(
         raise InputError(" ".join([str(error), *follow_up_in_words(cohort.follow_up)[:1], *remarks])) from None
 
     rows = TrainingRows.of(cohort, design.splits, plan)
-    judged = Rows.union([split.judged for split in design.splits.values()])
+    judged = judged_rows(design.splits)
     used = Rows.union([*(sample.rows for sample in rows.samples.values()), *rows.development.values(), judged])
     records = source.with_notes(blocks_of(plan, wanted), used, note_paths, screens_of=judged)
     training = train(records, cohort, plan, rows, named, tune, progress)

@@ -21,10 +21,10 @@ from stressorkit.risk.provenance import origin_of, unseen_rows
 from stressorkit.risk.readers.tables import Folder
 from stressorkit.risk.recalibration import for_time_observed
 from stressorkit.risk.recalibration import recalibrate as recalibrate_model
-from stressorkit.risk.records import EARLIEST, Rows, to_date, to_day
+from stressorkit.risk.records import EARLIEST, to_date, to_day
 from stressorkit.risk.results import Results
 from stressorkit.risk.simulation.truth import true_risks_of
-from stressorkit.risk.split import check_outcomes
+from stressorkit.risk.split import check_outcomes, judged_rows
 from stressorkit.risk.storage import MODEL_FILES, load_models, save_models
 from stressorkit.risk.vocabulary import coverage_in_words
 from stressorkit.version import __version__
@@ -73,7 +73,7 @@ def risk_validate(
     design = Design.for_validation(cohort, source.records, study, first_day)
     check_outcomes(cohort, design.splits, study, suppress)
     fitted, on_scaling = for_time_observed(fitted, design.matched_years)
-    judged = Rows.union([split.judged for split in design.splits.values()])
+    judged = judged_rows(design.splits)
     records = source.for_models(fitted, judged, note_paths, screens_of=judged)
 
     evaluations = assess(fitted, records, cohort, design.splits, study, progress)

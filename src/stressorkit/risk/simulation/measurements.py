@@ -4,10 +4,8 @@ import numpy as np
 import polars as pl
 
 from stressorkit.compiled import Array
+from stressorkit.risk.screens import CSSRS_ITEMS, PHQ9_ITEM_9
 from stressorkit.risk.simulation.care import OUTPATIENT, sometimes
-
-_PHQ9_ITEM_9 = "44260-8"
-_CSSRS_ITEMS = ("93246-7", "93247-5", "93248-3", "93249-1", "93250-9")
 
 
 def simulate_labs(visits: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
@@ -28,9 +26,9 @@ def simulate_screens(visits: pl.DataFrame, rng: np.random.Generator) -> pl.DataF
     """Item 9 of the PHQ-9 in clinics, and the C-SSRS in acute care, by their LOINC codes."""
     clinics = sometimes(visits, rng, 0.2, pl.col("kind") == OUTPATIENT, "suicidal", "depression")
     acute = sometimes(visits, rng, 0.5, pl.col("kind") != OUTPATIENT, "suicidal", "depression")
-    level = screen_answers(acute, rng, highest=len(_CSSRS_ITEMS))
-    answers = [clinics.with_columns(code=pl.lit(_PHQ9_ITEM_9), value=screen_answers(clinics, rng, highest=3))]
-    for item, code in enumerate(_CSSRS_ITEMS, 1):
+    level = screen_answers(acute, rng, highest=len(CSSRS_ITEMS))
+    answers = [clinics.with_columns(code=pl.lit(PHQ9_ITEM_9), value=screen_answers(clinics, rng, highest=3))]
+    for item, code in enumerate(CSSRS_ITEMS, 1):
         answers.append(acute.with_columns(code=pl.lit(code), value=(level >= item).astype(np.int64)))
     return pl.concat(answers).drop("suicidal", "depression")
 
