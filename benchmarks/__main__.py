@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import accuracy, charts, details, review, risk, risk_stress, scale, speed
+from benchmarks import accuracy, charts, details, retraining, review, risk, risk_stress, scale, speed
 from benchmarks.measure import texts_of
 from stressorkit.resources import CORPORA
 
@@ -82,7 +82,7 @@ def main(
         if "cohort" in parts:
             charts.cost(folder, size)
         if "retraining" in parts:
-            scale.retraining(folder)
+            retraining.on_site_notes(folder)
         if "review" in parts:
             review.pages(texts, folder)
         if "risk" in parts:

@@ -1,9 +1,7 @@
 """Time and memory on large jobs. ``size`` scales them all; 1 is the full size."""
 
-import json
 import random
 import re
-from dataclasses import asdict
 
 import polars as pl
 
@@ -85,12 +83,3 @@ def updating(texts, folder, size):
         (f"`--update` with {count // 100:,} more", f"{update}; {share:.1%} of the first run, start-up aside"),
     ]
     print_table("Workers and updates", ("Job", "Cost"), rows)
-
-
-def retraining(folder):
-    """On 200 whole notes that stand in for a site's: the held-out ones, and then some of the corpus."""
-    whole = [note for part in ("held-out", "training") for note in sources.bundled_notes(part) if len(note.text) > 1500]
-    site = [asdict(note) | {"note_id": f"site-{note.note_id}", "text": note.text + " "} for note in whole[:200]]
-    (folder / "site.jsonl").write_text("\n".join(map(json.dumps, site)), "utf-8")
-    cost = cost_of(*COMMAND, "train", folder / "site.jsonl", "-o", folder / "site-model")
-    print_table("Retraining", ("Job", "Cost"), [("200 site notes on top of the bundled corpus", cost)])

@@ -1,7 +1,7 @@
 """Mentions and labelled notes, and the few labels that the code gives a meaning. All others are a ``Schema``'s."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +74,13 @@ class MentionColumns:
     fields: dict[str, list[Any]]  # by the names of FIXED_FIELDS
     details: dict[str, list[DetailValue]]
     screens: list[tuple[int, "Screen"]]  # each with the index of its note
+
+    @classmethod
+    def without_mentions(
+        cls, note_count: int, details: Iterable[str], screens: list[tuple[int, "Screen"]]
+    ) -> "MentionColumns":
+        """Every column, and no row."""
+        return cls(note_count, [], {name: [] for name in FIXED_FIELDS}, {name: [] for name in details}, screens)
 
     def per_note(self) -> list[list[Mention]]:
         """The mentions of each note."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stressorkit.compiled import Array
-from stressorkit.components.analysis import Component
+from stressorkit.components.analysis import Component, IfAnySpan
 from stressorkit.components.crf.component import Crf
 from stressorkit.components.details.component import DetailClassifier
 from stressorkit.components.encoder.component import Encoder
@@ -67,20 +67,16 @@ class Model:
 
     def components(self, concept_finder: Component | None = None, ignored: Component | None = None) -> list[Component]:
         """The steps of annotation, with the two that only an annotator's options bring."""
-        steps = [
-            self.crf,
-            self.encoder,
-            self.selector,
-            concept_finder,
+        describing: list[Component | None] = [
             self.labeller,
             drop_unnamed_stress,
             ignored,
             self.details,
             read_measures,
             self.linker,
-            read_screens,
         ]
-        return [step for step in steps if step is not None]
+        finding: list[Component | None] = [self.crf, self.encoder, self.selector, concept_finder]
+        return [*filter(None, finding), IfAnySpan(tuple(filter(None, describing))), read_screens]
 
     @cached_property
     def language(self) -> Language:

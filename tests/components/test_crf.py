@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stressorkit.components.analysis import Tagging
 from stressorkit.components.crf.features import channels
 from stressorkit.components.crf.training import CrfTrainer
 from stressorkit.components.examples import examples_of
@@ -51,5 +52,5 @@ def test_labels_and_marginals_on_random_text(compare, texts):
 
 def test_likely_spans_split_at_a_beginning_and_stop_at_weak_tokens():
     probabilities = np.array([[1, 0, 0], [0.1, 0.9, 0], [0.2, 0, 0.8], [0.3, 0.6, 0.1], [0.7, 0, 0.3], [1, 0, 0]], "f4")
-    spans = likely_spans(probabilities, np.zeros(6, np.int32), 0.5, "stressor")
+    spans = likely_spans(Tagging(np.zeros(6), probabilities), np.zeros(6, np.int32), 0.5, "stressor")
     assert list(zip(spans.first, spans.stop, strict=True)) == [(1, 3), (3, 4)]

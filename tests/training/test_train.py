@@ -95,7 +95,7 @@ def test_fine_tuning_changes_the_encoder_and_keeps_what_it_knew(small_bundled_co
     pytest.importorskip("transformers")
     corpus = write("site.txt", "=== a\nShe is {{between roofs|Homeless}} again.")
     model = stressorkit.train(corpus, tmp_path / "model", fine_tune=True).model
-    assert model.encoder.network != default.model.encoder.network
+    assert model.encoder.network.graph != default.model.encoder.network.graph
     found = stressorkit.load(tmp_path / "model")("He is between roofs. Denies suicidal ideation.")
     assert [(m.type, m.assertion) for m in found] == [("Homeless", "positive"), ("ideation", "negated")]
 

@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-from stressorkit.progress import Progress
+from stressorkit.progress import WHOLE_JOB, Progress
 
 if TYPE_CHECKING:
     import polars as pl
@@ -87,10 +87,12 @@ def progress_bar(*, shown: bool = True, logged: bool = False) -> Iterator[Progre
             current = step
             if logged and not is_live:
                 tell(step)
-            for task in bar.task_ids:
-                bar.remove_task(task)
-            bar.add_task(step, total=total)
-        bar.update(bar.task_ids[0], completed=done)
+            # Steps that are parts of one job share a bar, so that the time left is that of the job.
+            if not (bar.tasks and total == bar.tasks[0].total == WHOLE_JOB):
+                for task in bar.task_ids:
+                    bar.remove_task(task)
+                bar.add_task(step, total=total)
+        bar.update(bar.task_ids[0], description=step, completed=done)
 
     notice = "Compiling for this machine. It takes some seconds, and only on the first run."
     with bar if is_live else nullcontext(), on_first_compilation(lambda: tell(notice)):

@@ -3,7 +3,7 @@
 import polars as pl
 from rich.console import Console
 
-from stressorkit.cli.console import inert, print_table, stdout
+from stressorkit.cli.console import inert, print_table, stderr, stdout, tell
 from stressorkit.mention import ASSERTIONS
 from stressorkit.reports.numbers import MISSING, count, counted, decimal, interval
 from stressorkit.stats.span_scores import Evaluation
@@ -65,6 +65,18 @@ def _print_scores(
         rows.append([f"{category} {name}", *figures, *([count(by_metric[sized_by]["n"])] if sized_by else [])])
     if rows:
         print_table(console, title, ("", *metrics.values(), *(["True"] if sized_by else [])), rows)
+
+
+def print_comparison(comparison: pl.DataFrame, note_count: int, folds: int | None) -> None:
+    """The bundled model beside the one that ``train`` made."""
+    rows = (
+        [f"{category} {match}, {'F1' if metric == 'f1' else metric}", decimal(bundled, 3), decimal(new, 3), count(n)]
+        for category, match, metric, bundled, new, n in comparison.rows()
+    )
+    how = f"cross-validated over {folds} folds" if folds else "which the new model has learned from"
+    print_table(stderr, f"On your {counted(note_count, 'note')}, {how}", ("", "Bundled", "New", "Mentions"), rows)
+    if not folds:
+        tell("That flatters the new model. Add --folds 5 to see what to expect on other notes.")
 
 
 def print_ablation(console: Console, table: pl.DataFrame) -> None:

@@ -120,7 +120,9 @@ def train(
     lexicons: Annotated[Path | None, option("Your own terms, added to the bundled ones.", "DIR")] = None,
     patterns: Annotated[Path | None, option("Your own patterns, added to the bundled ones.", "DIR")] = None,
     from_scratch: Annotated[bool, flag("--from-scratch", "Train the CRF alone, on only what you name.")] = False,
-    folds: Annotated[int | None, option("Tune the settings by cross-validation over K folds.", "K")] = None,
+    folds: Annotated[
+        int | None, option("Tune the penalty and judge the model by cross-validation over K folds.", "K")
+    ] = None,
     fine_tune: Annotated[bool, flag("--fine-tune", "Retrain the encoder too. Needs the torch extra.")] = False,
     without: Annotated[list[str] | None, option("Stages of the first tier to switch off.", "STAGE...")] = None,
     seed: shared.Seed = 0,
@@ -131,6 +133,10 @@ def train(
 
     with progress_bar(logged=True) as progress:
         result = stressorkit.train(**options, progress=progress)
+    if result.comparison is not None:
+        from stressorkit.cli.scores import print_comparison
+
+        print_comparison(result.comparison, result.own_notes, folds)
     if result.cross_validated_f1 is not None:
         chosen = result.model.settings
         tell(
@@ -144,7 +150,7 @@ def train(
             f"Wrote {output}, trained on {result.own_notes:,} of your notes and {result.bundled_notes:,} bundled ones."
         )
     else:
-        tell(f"Wrote {output}: the bundled model with your terms.")
+        tell(f"Wrote {output}: the bundled model with your rules.")
     if result.own_notes:
         tell("The model holds words from your notes: keep it as you keep them.")
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from functools import cached_property
 
 from stressorkit.compiled import Array
 from stressorkit.components.logits import TokenLogits
@@ -17,16 +17,17 @@ FAST_TIER = "fast"
 DEFAULT_TIER = "default"
 
 
-class Tagging(NamedTuple):
+@dataclass(frozen=True)
+class Tagging:
     """One category's view of every token."""
 
     tags: Array  # the likeliest sequence
     probabilities: Array  # each token's marginal probability of O, B and I
 
-    @property
+    @cached_property
     def presence(self) -> Array:
         """Each token's probability of lying in a mention."""
-        return 1 - self.probabilities[:, Tag.OUTSIDE]
+        return 1 - self.probabilities[:, Tag.OUTSIDE.value]
 
 
 @dataclass
@@ -65,6 +66,8 @@ class Analysis:
         spans = self.spans
         tokens = self.batch.tokens
         sentences = self.batch.sentences
+        if not len(spans):
+            return MentionColumns.without_mentions(tokens.note_count, self.batch.schema.extra_columns, self.screens)
         fields = {
             "start": tokens.starts_in_note(spans.first).tolist(),
             "end": tokens.ends_in_note(spans.stop - 1).tolist(),
@@ -80,3 +83,14 @@ class Analysis:
 
 
 Component = Callable[[Analysis], None]
+
+
+@dataclass(frozen=True)
+class IfAnySpan:
+    """Steps that only describe spans. Most notes have none, and a caller may send one note at a time."""
+
+    steps: tuple[Component, ...]
+
+    def __call__(self, analysis: Analysis) -> None:
+        for step in self.steps if len(analysis.spans) else ():
+            step(analysis)

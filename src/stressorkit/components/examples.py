@@ -20,6 +20,9 @@ class Example:
     batch: Batch
     spans: Spans
     mentions: list[Mention]  # one per span
+    # In training on: whether the model is to go on reading these notes as it did, and else how much their labels count.
+    is_rehearsed: bool = False
+    importance: float = 1.0
 
     def tags(self, category: str) -> Array:
         """Each token's true tag."""

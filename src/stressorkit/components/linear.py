@@ -1,17 +1,41 @@
 """A multinomial logistic regression over feature keys: the first tier's classifier of spans."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from stressorkit.compiled import Array, jit
+from stressorkit.compiled import Array, jit, softmax
+from stressorkit.components.examples import Example
+from stressorkit.components.training_on import NOTICEABLE_ERROR, indicator_matrix, softmax_change
 from stressorkit.formats.arrays import pack, unpack
 from stressorkit.keys import NO_KEY, KeyTable
 
 _LEAST_WEIGHT = 0.01  # smaller ones only make the model larger
+
+
+class LabelledRows(NamedTuple):
+    """What a classifier learns from: a row for each span, or for each pair of spans."""
+
+    features: Array  # keys
+    labels: Array  # strings
+    is_rehearsed: Array  # as the row's ``Example`` is
+    importance: Array
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], features: Sequence[Array], labels: Sequence[str | None]) -> "LabelledRows":
+        """From the features of each example, and the labels of all their rows. A row labelled None is left out."""
+        counts = [len(rows) for rows in features]
+        is_labelled = np.array([label is not None for label in labels], np.bool_)
+        return cls(
+            features=np.vstack(features)[is_labelled],
+            labels=np.array([label for label in labels if label is not None], str),
+            is_rehearsed=np.repeat([example.is_rehearsed for example in examples], counts)[is_labelled],
+            importance=np.repeat([example.importance for example in examples], counts)[is_labelled],
+        )
 
 
 @dataclass(frozen=True)
@@ -21,27 +45,50 @@ class LinearClassifier:
     weights: Array  # [key, label]
 
     @classmethod
-    def fit(cls, features: Array, labels: list[str], inverse_penalty: float) -> "LinearClassifier":
-        """Learn from a row of keys per label. A key that occurs only once is left out."""
-        from scipy.sparse import csr_array
+    def fit(
+        cls, rows: LabelledRows, inverse_penalty: float, earlier: "LinearClassifier | None" = None
+    ) -> "LinearClassifier":
+        """Learn afresh, or train on from an ``earlier`` classifier. Afresh, a key that occurs only once is left out."""
+        if earlier:
+            return earlier._trained_on(rows, inverse_penalty) if len(rows.labels) else earlier
+
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
-        names = np.unique(np.array(labels, str))
+        names = np.unique(rows.labels)
+        features = rows.features
         keys, counts = np.unique(features[features != NO_KEY], return_counts=True)
         keys = keys[counts > 1]
         if len(names) < 2 or not len(keys):
             return cls(names, keys[:0], np.zeros((0, len(names)), np.float32))
-        columns = KeyTable(keys).find(features)
-        rows = np.nonzero(columns >= 0)[0].astype(np.int32)
-        matrix = csr_array((np.ones(len(rows)), (rows, columns[columns >= 0])), shape=(len(features), len(keys)))
+        matrix = indicator_matrix(KeyTable(keys).find(features), len(keys)).astype(np.float64)
+        matrix.sum_duplicates()
         regression = LogisticRegression(C=inverse_penalty, fit_intercept=False, max_iter=200)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            weights = regression.fit(matrix, np.array(labels, str)).coef_.T
+            weights = regression.fit(matrix, rows.labels).coef_.T
         if len(names) == 2:  # scikit-learn then gives only the second label's log odds
             weights = np.hstack([-weights / 2, weights / 2])
         is_used = np.abs(weights).max(axis=1) >= _LEAST_WEIGHT
         return cls(names, keys[is_used], weights[is_used].round(3).astype(np.float32))
+
+    def _trained_on(self, rows: LabelledRows, inverse_penalty: float) -> "LinearClassifier":
+        """The classifier after a site's rows, with any labels that they bring."""
+        labels = np.append(self.labels, np.setdiff1d(rows.labels, self.labels))
+        new_labels = ((0, 0), (0, len(labels) - len(self.labels)))
+        logits = np.pad(self.logits(rows.features), new_labels)
+        wanted = (rows.labels[:, None] == labels).astype(np.float32)
+        if len(self.labels):
+            wanted[rows.is_rehearsed] = np.pad(softmax(self.logits(rows.features[rows.is_rehearsed])), new_labels)
+        is_wrong = ~rows.is_rehearsed & (np.abs(wanted - softmax(logits)).max(axis=1) > NOTICEABLE_ERROR)
+        changing = np.setdiff1d(rows.features[is_wrong], [NO_KEY])
+        matrix = indicator_matrix(KeyTable(changing).find(rows.features), len(changing))
+        change = softmax_change(matrix, logits, wanted, rows.importance, 1 / inverse_penalty)
+
+        keys = np.union1d(self.keys, changing)
+        weights = np.zeros((len(keys), len(labels)), np.float32)
+        weights[np.searchsorted(keys, self.keys), : len(self.labels)] = self.weights
+        weights[np.searchsorted(keys, changing)] += change.round(3)
+        return LinearClassifier(labels, keys, weights)
 
     @cached_property
     def _table(self) -> KeyTable:

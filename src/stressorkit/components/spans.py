@@ -38,7 +38,7 @@ class Spans:
     @classmethod
     def none(cls) -> "Spans":
         """No spans."""
-        return cls.of(np.empty(0), np.empty(0), "")
+        return _NO_SPANS
 
     @classmethod
     def matched(cls, layer: Layer, category: str, where: Array | None = None) -> "Spans":
@@ -49,11 +49,7 @@ class Spans:
     @classmethod
     def tagged(cls, tags: Array, sentence_of_token: Array, category: str) -> "Spans":
         """The spans that tags mark. One also begins after an untagged token, and in a new sentence."""
-        tokens = np.flatnonzero(tags)
-        follows_break = np.diff(tokens + sentence_of_token[tokens], prepend=-2) > 1
-        is_first = (tags[tokens] == Tag.BEGIN) | follows_break
-        is_last = np.roll(is_first, -1)
-        return cls.of(tokens[is_first], tokens[is_last] + 1, category)
+        return cls.of(*_tagged_runs(tags, sentence_of_token), category)
 
     @classmethod
     def covering(cls, tokens: Tokens, notes: Array, starts: Array, ends: Array, categories: list[str]) -> "Spans":
@@ -89,7 +85,7 @@ class Spans:
 
     def peak(self, values: Array) -> Array:
         """The highest of the tokens' values in each span."""
-        return _peak(self.first, self.stop, values.astype(np.float32, copy=False))
+        return _peak(self.first, self.stop, values)
 
     def scored(self, presence: Array) -> "Spans":
         """The spans, each scored by its likeliest token."""
@@ -107,6 +103,25 @@ class Spans:
     def fill_in(self, others: "Spans") -> "Spans":
         """These spans, plus those of the others that overlap none of them."""
         return Spans.join(self, others[~others.overlaps(self)]) if len(others) else self
+
+
+_NO_SPANS = Spans.of(np.empty(0), np.empty(0), "")
+
+
+@jit
+def _tagged_runs(tags: Array, sentence_of: Array) -> tuple[Array, Array]:
+    firsts = []
+    stops = []
+    for token in range(len(tags)):
+        if not tags[token]:
+            continue
+        follows_tagged = token > 0 and tags[token - 1] and sentence_of[token - 1] == sentence_of[token]
+        if tags[token] == Tag.BEGIN or not follows_tagged:
+            firsts.append(token)
+            stops.append(token + 1)
+        else:
+            stops[-1] = token + 1
+    return np.array(firsts), np.array(stops)
 
 
 @jit

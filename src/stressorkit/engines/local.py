@@ -21,7 +21,7 @@ from stressorkit.formats.runs.writer import Engine
 
 _MOST_WORKERS_BY_DEFAULT = 8
 # The text that it takes for a worker to repay the seconds that it needs to start.
-_CHARACTERS_PER_WORKER = {"fast": 30_000_000, "default": 3_000_000}
+_CHARACTERS_PER_WORKER = {"fast": 30_000_000, "default": 5_000_000}
 
 _annotator: Annotator
 

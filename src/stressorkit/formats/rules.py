@@ -81,11 +81,6 @@ class RuleFile:
     local: bool = False  # a site's own, whose terms overrule the models
     origin: str = field(default="", repr=False, compare=False)  # its path, for messages
 
-    @property
-    def is_table(self) -> bool:
-        """Whether it is a table, as of terms or instruments, on which no weight of a model depends."""
-        return self.name.endswith(".tsv")
-
 
 @dataclass(frozen=True, slots=True)
 class Rule:

@@ -102,7 +102,7 @@ class Language:
         layers = layers_at(self._rows)
         is_term = np.zeros(len(tokens), np.bool_)
         for layer in (layers[category] for category in self.rules.schema.findings):
-            is_term[layer.covered[layer.kinds[layer.covered] != TermKind.LOOK_ALIKE]] = True
+            is_term[layer.covered[layer.kinds[layer.covered] != TermKind.LOOK_ALIKE.value]] = True
         answers = read_forms(
             Evidence(tokens, layout, sentences, layers[ANSWER], layers[CUE], layers[INSTRUMENT], is_term)
         )

@@ -74,7 +74,7 @@ class Layer:
     @cached_property
     def covered(self) -> Array:
         """The indices of the tokens that lie in a match."""
-        return np.flatnonzero(self.rules != NO_RULE)
+        return (self.rules != NO_RULE).nonzero()[0]
 
     @cached_property
     def firsts(self) -> Array:
@@ -94,7 +94,7 @@ class Layer:
     @cached_property
     def counts_always(self) -> Array:
         """In a category's layer, whether each token lies in a term that needs no context."""
-        return self._per_token(self.table.kinds == TermKind.ALWAYS)
+        return self.kinds == TermKind.ALWAYS.value
 
     @cached_property
     def is_local(self) -> Array:

@@ -5,9 +5,10 @@ table. An edge is a word or a word class, so a token can take several edges at o
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from stressorkit.compiled import Array, inline, jit
 from stressorkit.formats.phrases import CLASS_MARK
@@ -34,8 +35,12 @@ class _Trie(NamedTuple):
     slots: Array  # with ``rows``, the hash table from a path to its node
     rows: Array
     class_edges: Array  # per node, a bit for each word class that leads on from it
+    word_edges: Array  # per node, a bit for each ``_word_bit`` that leads on from it, which spares most lookups
     class_keys: Array  # per word class
-    endings: Array  # per node and layer, the value of the phrase that ends there, or -1
+    # The phrases that end at node i are those from ending_bounds[i] up to ending_bounds[i + 1], one to a layer.
+    ending_bounds: Array
+    ending_layers: Array
+    ending_values: Array
 
 
 class _Text(NamedTuple):
@@ -61,21 +66,45 @@ class PhraseMatcher:
             tokens = tokenize(phrases[start : start + _PHRASES_AT_ONCE])
             paths, parent_paths = _paths(tokens.keys, tokens.layout(np.zeros(len(tokens), np.uint8)))
             node_of_token = nodes.add(paths)
-            edges.append((nodes.find(parent_paths), bit_of_class[tokens.keys]))
+            edges.append((nodes.find(parent_paths), bit_of_class[tokens.keys], _word_bit(tokens.keys)))
             last_tokens = np.flatnonzero(np.diff(tokens.notes, append=-1))
             ends.append((node_of_token[last_tokens], start + tokens.notes[last_tokens]))
 
         class_edges = np.zeros(nodes.size, np.uint64)
-        for parents, bits in edges:
-            np.bitwise_or.at(class_edges, parents, bits)
+        word_edges = np.zeros(nodes.size, np.uint64)
+        for parents, class_bits, word_bits in edges:
+            np.bitwise_or.at(class_edges, parents, class_bits)
+            np.bitwise_or.at(word_edges, parents, word_bits)
         endings = np.full((nodes.size, layer_count), -1, np.int32)
         for last_nodes, phrase_numbers in ends:
             endings[last_nodes, layers[phrase_numbers]] = values[phrase_numbers]
-        self._trie = _Trie(nodes.slots, nodes.rows, class_edges, class_keys, endings)
+        ending_nodes, ending_layers = np.nonzero(endings >= 0)
+        bounds = np.searchsorted(ending_nodes, np.arange(nodes.size + 1)).astype(np.int32)
+        ending_values = endings[ending_nodes, ending_layers]
+        self._trie = _Trie(
+            nodes.slots,
+            nodes.rows,
+            class_edges,
+            word_edges,
+            class_keys,
+            bounds,
+            ending_layers.astype(np.int32),
+            ending_values,
+        )
+        self._layer_count = layer_count
 
     def match(self, layout: Layout, words: Words, sentences: Sentences) -> Matches:
         """Find the phrases in a batch."""
-        return _match(self._trie, _Text(words.of_token, words.keys, words.classes, sentences.bounds), layout)
+        shape = (self._layer_count, len(words.of_token))
+        found = Matches(np.full(shape, -1, np.int32), np.zeros(shape, np.uint8))
+        _match(self._trie, _Text(words.of_token, words.keys, words.classes, sentences.bounds), layout, found)
+        return found
+
+
+@register_jitable
+def _word_bit(key: Any) -> Any:
+    """One of 64 bits, chosen by a word's key."""
+    return _ONE << (key & np.uint64(63))
 
 
 @inline
@@ -109,9 +138,7 @@ def _words_that_start_phrases(trie: _Trie, text: _Text) -> Array:
 
 
 @jit
-def _match(trie: _Trie, text: _Text, layout: Layout) -> Matches:
-    shape = (trie.endings.shape[1], len(text.word_of_token))
-    found = Matches(np.full(shape, -1, np.int32), np.zeros(shape, np.uint8))
+def _match(trie: _Trie, text: _Text, layout: Layout, found: Matches) -> None:
     can_start = _words_that_start_phrases(trie, text)
 
     # A stack of the nodes that are still to be extended, each with the token that comes next.
@@ -141,36 +168,36 @@ def _match(trie: _Trie, text: _Text, layout: Layout) -> Matches:
                     child_path = mix(path, edge)
                     child = find_row(trie.slots, trie.rows, child_path)
                     if child >= 0:
-                        _record(found, trie.endings, child, start, token + 1)
-                        if token + 1 < stop:
+                        if trie.ending_bounds[child] < trie.ending_bounds[child + 1]:
+                            _record(found, trie, child, start, token + 1)
+                        if token + 1 < stop and _may_go_on(trie, child, text, layout, token + 1):
                             open_paths[height] = child_path
                             open_nodes[height] = child
                             next_tokens[height] = token + 1
                             height += 1
                     if not untried_classes:
                         break
-                    bit = _lowest_bit(untried_classes)
-                    untried_classes ^= _ONE << bit
-                    edge = trie.class_keys[bit]
-    return found
+                    others = untried_classes & (untried_classes - _ONE)
+                    edge = trie.class_keys[round(np.log2(untried_classes ^ others))]  # of the lowest bit
+                    untried_classes = others
 
 
 @inline
-def _lowest_bit(bits: np.uint64) -> np.uint64:
-    position = np.uint64(0)
-    while not (bits >> position) & _ONE:
-        position += _ONE
-    return position
+def _may_go_on(trie: _Trie, node: int, text: _Text, layout: Layout, token: int) -> bool:
+    word = text.word_of_token[token]
+    edges = (trie.word_edges[node] & _word_bit(text.word_keys[word])) | (
+        trie.class_edges[node] & text.word_classes[word]
+    )
+    return (edges != 0) | (layout.marks[token] == Mark.HYPHEN)
 
 
 @inline
-def _record(found: Matches, endings: Array, node: int, start: int, stop: int) -> None:
+def _record(found: Matches, trie: _Trie, node: int, start: int, stop: int) -> None:
     """Keep the phrases that end at a node, unless an earlier match covers the start or a better one begins there."""
     length = stop - start
-    for layer in range(endings.shape[1]):
-        value = endings[node, layer]
-        if value < 0:
-            continue
+    for ending in range(trie.ending_bounds[node], trie.ending_bounds[node + 1]):
+        layer = trie.ending_layers[ending]
+        value = trie.ending_values[ending]
         held_value = found.values[layer, start]
         held_length = found.lengths[layer, start]
         is_inside_earlier = held_value >= 0 and held_length == 0

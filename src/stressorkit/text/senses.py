@@ -72,7 +72,7 @@ def intent_of_acts(tokens: Tokens, sentences: Sentences, clues: Layer, cues: Lay
         return np.searchsorted(found, stop) > np.searchsorted(found, first)
 
     for sense in _SENSES:
-        words = clues.firsts[kinds == sense.word]
+        words = clues.firsts[kinds == sense.word.value]
         if len(words):
             innocent = affirmed(clues.firsts[kinds == sense.innocent])
             suicidal = affirmed(clues.firsts[np.isin(kinds, sense.suicidal)])
@@ -84,8 +84,8 @@ def intent_of_acts(tokens: Tokens, sentences: Sentences, clues: Layer, cues: Lay
 def is_beside_distress(tokens: Tokens, sentences: Sentences, clues: Layer) -> Array:
     """Per sentence, whether the one before or after it in its paragraph speaks of distress."""
     has_distress = np.zeros(len(sentences), np.bool_)
-    has_distress[sentences.of_token[clues.firsts[clues.kinds[clues.firsts] == Clue.DISTRESS]]] = True
-    follows_on = tokens.gaps[sentences.bounds[1:-1]] < Gap.BLANK_LINE
+    has_distress[sentences.of_token[clues.firsts[clues.kinds[clues.firsts] == Clue.DISTRESS.value]]] = True
+    follows_on = tokens.gaps[sentences.bounds[1:-1]] < Gap.BLANK_LINE.value
     is_beside = np.zeros(len(sentences), np.bool_)
     is_beside[1:] |= has_distress[:-1] & follows_on
     is_beside[:-1] |= has_distress[1:] & follows_on

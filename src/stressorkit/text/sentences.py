@@ -47,7 +47,7 @@ class Sentences:
 
 def split_sentences(tokens: Tokens, layout: Layout) -> Sentences:
     """Find the sentences. A form's label and its answer stay in one."""
-    opens = _find_openings(layout._replace(gaps=_gaps_without_padding(tokens)))
+    opens = _find_openings(layout._replace(gaps=_gaps_without_padding(tokens.gaps, tokens.note_bounds)))
     return _opening_at(opens)
 
 
@@ -60,7 +60,7 @@ def with_whole_items(sentences: Sentences, layout: Layout, items: Sequence[range
     for item in items:
         opens[item.start + 1 : item.stop] = False
         for edge in (item.start, item.stop):
-            if not opens[edge] and layout.gaps[edge] >= Gap.WIDE:
+            if not opens[edge] and layout.gaps.item(edge) >= Gap.WIDE:
                 opens[edge] = True
     bounds = np.flatnonzero(opens)
     for sentence in np.flatnonzero(np.diff(bounds) > LONGEST_SENTENCE):
@@ -69,17 +69,17 @@ def with_whole_items(sentences: Sentences, layout: Layout, items: Sequence[range
 
 
 def _opening_at(opens: Array) -> Sentences:
-    bounds = np.append(np.flatnonzero(opens), len(opens))
-    return Sentences(bounds, np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds)))
+    return Sentences(np.append(opens.nonzero()[0], len(opens)), opens.cumsum(dtype=np.int32) - 1)
 
 
-def _gaps_without_padding(tokens: Tokens) -> Array:
+@jit
+def _gaps_without_padding(gaps: Array, note_bounds: Array) -> Array:
     """In a note with no single space at all, a wide gap is no sign of a flattened line end."""
-    has_single_space = np.zeros(tokens.note_count, np.bool_)
-    has_single_space[tokens.notes[tokens.gaps == Gap.SPACED]] = True
-    wide = np.flatnonzero(tokens.gaps == Gap.WIDE)
-    gaps = tokens.gaps.copy()
-    gaps[wide[~has_single_space[tokens.notes[wide]]]] = Gap.SPACED
+    gaps = gaps.copy()
+    for note in range(len(note_bounds) - 1):
+        of_note = gaps[note_bounds[note] : note_bounds[note + 1]]
+        if Gap.SPACED.value not in of_note:
+            of_note[of_note == Gap.WIDE.value] = Gap.SPACED.value
     return gaps
 
 

@@ -83,8 +83,8 @@ class WordReader:
         prefixes = [slice_keys(tokens.lower, starts, np.minimum(starts + size, ends)) for size in sizes]
         suffixes = [slice_keys(tokens.lower, np.maximum(ends - size, starts), ends) for size in sizes]
 
-        is_mark = tokens.shapes[example] == Shape.PUNCTUATION
-        is_number = tokens.shapes[example] == Shape.NUMBER
+        is_mark = tokens.shapes[example] == Shape.PUNCTUATION.value
+        is_number = tokens.shapes[example] == Shape.NUMBER.value
         is_year = is_number & (ends - starts == 4) & (self._centuries.find(prefixes[1]) >= 0)
         forms = np.where(is_year, salt("year"), np.where(is_number, salt("number"), keys))
         return Words(

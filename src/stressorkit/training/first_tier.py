@@ -12,7 +12,7 @@ from stressorkit.components.labels.training import fit_labeller
 from stressorkit.components.links.training import fit_linker
 from stressorkit.mention import LabelledNote
 from stressorkit.model import Model, note_keys
-from stressorkit.progress import Progress, quiet
+from stressorkit.progress import Progress, part_of, quiet
 from stressorkit.settings import KNOWLEDGE, Settings
 from stressorkit.training.augment import augmented
 from stressorkit.training.sources import Knowledge
@@ -27,8 +27,8 @@ def fit_first_tier(
     """A model with every learned component but the encoder, and with scores that are not yet calibrated."""
     progress("Reading the notes")
     examples = list(training_examples(notes, knowledge, settings))
-    crf = fit_crf(examples, settings, progress)
-    progress("Fitting the classifiers")
+    crf = fit_crf(examples, settings, part_of(progress, 0.05, 0.9))
+    part_of(progress, 0.9, 1)("Fitting the classifiers")
     if _has_gazetteer(settings):
         knowledge = knowledge.with_rules(gazetteer(notes))
     return Model(

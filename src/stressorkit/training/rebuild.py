@@ -1,17 +1,19 @@
-"""Rebuild the bundled model's word vectors or encoder: ``python -m stressorkit.training.rebuild --help``."""
+"""Rebuild the bundled model's word vectors, encoder or scout: ``python -m stressorkit.training.rebuild --help``."""
 
 import random
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import typer
 
+from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.examples import SentenceExample, sentence_examples
-from stressorkit.components.encoder.passages import passage_of
-from stressorkit.components.encoder.pytorch import continued, distil
-from stressorkit.components.encoder.pytorch.onnx import to_encoder
+from stressorkit.components.encoder.passages import passages_of
+from stressorkit.components.encoder.pytorch import continued, distil, scout
+from stressorkit.components.encoder.pytorch.onnx import to_network
 from stressorkit.components.encoder.pytorch.tagger import Tagger
 from stressorkit.components.encoder.pytorch.variations import Phrase
 from stressorkit.components.examples import examples_of
@@ -65,7 +67,7 @@ def _term_phrases(language: Language) -> list[Phrase]:
     batch = language.read(
         [text for rule in rules for text in rule.phrases[:_PHRASES_PER_TERM] if CLASS_MARK not in text]
     )
-    return [passage_of(batch, sentence, with_markers=False).words for sentence in range(len(batch.sentences))]
+    return [passage.words for passage in passages_of(batch, np.arange(len(batch.sentences)), with_markers=False)]
 
 
 @app.command()
@@ -106,7 +108,7 @@ def encoder(
         seed=old.settings.seed,
         progress=_print_progress,
     )
-    replace(old, encoder=to_encoder(student, corpus.digest), sources="").save(model)
+    _save(student, corpus, old, model)
 
 
 @app.command("distil")
@@ -128,7 +130,34 @@ def distil_anew(
     student = Tagger.pretrained(distil.STUDENT, corpus.heads, layers)
     continued.start_markers(student)
     distil.distil(student, taught, epochs, seed, _print_progress)
-    replace(old, encoder=to_encoder(student, corpus.digest), sources="").save(model)
+    _save(student, corpus, old, model)
+
+
+@app.command("scout")
+def scout_anew(
+    model: Path = BUNDLED_MODEL,
+    pretrained: str = scout.PRETRAINED,
+    variations: int = scout.VARIATIONS,
+    epochs: int = scout.EPOCHS,
+    notes: int | None = None,
+) -> None:
+    """Train a scout for the model's encoder, on the corpus or on its first NOTES. One core is enough."""
+    old = Model.load(model)
+    if old.encoder is None:
+        raise typer.BadParameter(f"{model} has no encoder to learn from. Use the command 'distil'.")
+    corpus = _Corpus.read(old, notes)
+    seed = old.settings.seed
+    examples = scout.scout_examples(old.encoder, corpus.sentences, corpus.terms, variations, seed, _print_progress)
+    trained = scout.train_scout(old.encoder, examples, pretrained, epochs, seed, _print_progress)
+    replace(old, encoder=replace(old.encoder, scout=trained), sources="").save(model)
+
+
+def _save(student: Tagger, corpus: _Corpus, old: Model, folder: Path) -> None:
+    """Put the student in place of the model's encoder. Its scout stays, until the command 'scout' replaces it."""
+    network = to_network(student, [one.passage for one in corpus.sentences if one.holds_mention])
+    old_scout = old.encoder.scout if old.encoder else None
+    new = Encoder(network, student.tokenizer.to_str(), student.heads, corpus.digest, scout=old_scout)
+    replace(old, encoder=new, sources="").save(folder)
 
 
 if __name__ == "__main__":

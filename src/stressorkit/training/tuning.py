@@ -37,6 +37,8 @@ def tune(
 ) -> tuple[Settings, float]:
     """The penalty, then the weight, each with its threshold, that give the best mean of exact and inexact F1."""
     fold_of = fold_numbers(notes, folds, settings.seed)
+    weights = _WEIGHTS if REWEIGHTING in settings.stages else ()
+    attempts = len(_PENALTIES) + len(weights)
     tried: dict[Settings, float] = {}
 
     def attempt(candidate: Settings) -> None:
@@ -46,7 +48,8 @@ def tune(
         held_out: list[LabelledNote] = []
         found: dict[Settings, list[list[Mention]]] = {variant: [] for variant in variants}
         for fold in range(folds):
-            progress(f"Trying c2 = {candidate.c2} and weight {candidate.weight}", fold, folds)
+            fits_done = folds * len(tried) // len(_THRESHOLDS) + fold
+            progress(f"Trying c2 = {candidate.c2} and weight {candidate.weight}", fits_done, folds * attempts)
             model = fit([note for note, at in zip(notes, fold_of, strict=True) if at != fold], candidate)
             testing = [note for note, at in zip(notes, fold_of, strict=True) if at == fold]
             held_out += testing
@@ -59,7 +62,7 @@ def tune(
 
     for penalty in _PENALTIES:
         attempt(replace(settings, c2=penalty))
-    for weight in _WEIGHTS if REWEIGHTING in settings.stages else ():
+    for weight in weights:
         attempt(replace(max(tried, key=tried.__getitem__), weight=weight))
     best = max(tried, key=tried.__getitem__)
     return best, tried[best]

@@ -24,6 +24,7 @@ from stressorkit.settings import POST_PROCESSING, STAGES, Settings
 from stressorkit.stats.span_scores import Evaluation
 from stressorkit.training import sources
 from stressorkit.training.first_tier import fit_first_tier
+from stressorkit.training.rehearsal import with_rehearsal
 from stressorkit.training.second_tier import with_second_tier
 from stressorkit.workflows.evaluate_answers import AnswerEvaluation, evaluate_answers
 from stressorkit.workflows.evaluate_notes import evaluate_model, evaluate_predictions
@@ -112,7 +113,8 @@ def ablate(
         # The bundled encoder brings its own labels, and learns the corpus's spans only if it has not seen them.
         unseen = [note for note, seen in zip(training, base.was_trained_on(training), strict=True) if not seen]
         labelling = replace(model, labeller=base.labeller, trained_on=base.trained_on)
-        both = with_second_tier(labelling, base.encoder, unseen, sources.bundled_notes(), progress=progress)
+        examples = with_rehearsal(unseen, sources.bundled_notes(), (), model.language, seed=0) if unseen else []
+        both = with_second_tier(labelling, base.encoder, examples, progress=progress)
         rows.append(_ablation_row("second tier", Annotator(both), notes))
     table = pl.DataFrame(rows)
     if output:

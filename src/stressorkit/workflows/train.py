@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import polars as pl
+from threadpoolctl import threadpool_limits
+
 from stressorkit.errors import InputError
 from stressorkit.formats.corpora.reader import read_corpus
 from stressorkit.formats.files import PathLike, as_paths, optional_path
@@ -14,23 +17,16 @@ from stressorkit.formats.terms import read_terms
 from stressorkit.formats.word2vec import read_word2vec
 from stressorkit.mention import CONCEPT, LabelledNote
 from stressorkit.model import Model
-from stressorkit.progress import Progress, quiet
+from stressorkit.progress import Progress, part_of, quiet
 from stressorkit.resources import BUNDLED_MODEL
 from stressorkit.schema import bundled_schema
 from stressorkit.settings import FROM_SCRATCH, Settings
 from stressorkit.text.vectors import SignVectors
 from stressorkit.training import sources
-from stressorkit.training.calibration import calibrate
-from stressorkit.training.first_tier import fit_first_tier
-from stressorkit.training.new_types import without_contested_types
-from stressorkit.training.second_tier import with_second_tier
+from stressorkit.training.comparison import comparison_table, found_by, found_when_held_out
+from stressorkit.training.site import SiteTrainer, keeps_weights_valid
 from stressorkit.training.sources import Knowledge
-from stressorkit.training.terms import site_terms
 from stressorkit.training.tuning import tune
-
-# A few site notes are repeated up to this much text, so that the bundled corpus does not drown them.
-_SITE_CHARACTERS = 300_000
-_MOST_COPIES = 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,8 @@ class Training:
     own_notes: int  # those that the bundled corpus does not hold
     bundled_notes: int  # 0 also where the bundled weights were kept as they are
     cross_validated_f1: float | None = None
+    # The bundled model beside the new one, on the own notes. With ``folds``, each note was held out from the new one.
+    comparison: pl.DataFrame | None = None
 
     @property
     def new_labels(self) -> list[str]:
@@ -92,13 +90,25 @@ def train(
         knowledge = replace(knowledge, vectors=base.vectors)
     knowledge.language()  # a bad rule is reported before any time is spent
 
-    # A site's terms overrule the weights, so they alone call for no new ones.
-    adds_only_terms = all(file.is_table for file in site_rules) and not (paths or vectors or folds)
-    if base and adds_only_terms and settings == base.settings:
+    can_keep_weights = base is not None and keeps_weights_valid(base, knowledge, settings)
+    if base and can_keep_weights and not (paths or folds):
         model = replace(base, schema=knowledge.schema, rule_files=knowledge.rule_files)
         result = Training(model, own_notes=0, bundled_notes=0)
     else:
-        result = _fit(own, base, knowledge, settings, folds, fine_tune, progress)
+        if base is None and all(mention.category == CONCEPT for note in own for mention in note.mentions):
+            raise InputError(
+                "The corpus holds no mention other than concepts, so there is nothing to learn from it alone."
+            )
+        own, bundled = _apart(own, sources.bundled_notes() if base else [])
+        trainer = SiteTrainer(
+            knowledge=knowledge,
+            base=base,
+            bundled=bundled,
+            trains_on=can_keep_weights and bool(own),
+            fine_tune=fine_tune,
+        )
+        with threadpool_limits(1, "blas"):  # the products are small, and their sums must not depend on the cores
+            result = _fit(trainer, own, settings, folds, progress)
     result.model.save(Path(output))
     return result
 
@@ -115,34 +125,40 @@ def _check_options(has_corpus: bool, has_other_sources: bool, from_scratch: bool
 
 
 def _fit(
-    own: list[LabelledNote],
-    base: Model | None,
-    knowledge: Knowledge,
-    settings: Settings,
-    folds: int | None,
-    fine_tune: bool,
-    progress: Progress,
+    trainer: SiteTrainer, own: list[LabelledNote], settings: Settings, folds: int | None, progress: Progress
 ) -> Training:
-    if base is None and all(mention.category == CONCEPT for note in own for mention in note.mentions):
-        raise InputError("The corpus holds no mention other than concepts, so there is nothing to learn from it alone.")
-    own, bundled = _apart(own, sources.bundled_notes() if base else [])
-    bundled = without_contested_types(bundled, own)
-    f1 = None
+    """Tune the settings if there are folds, fit the model, and compare it with the bundled one."""
+    base = trainer.base if own else None
+    cross_validated_f1 = None
+    found = None
+    fit_start = 0.05
     if folds is not None:
+        # Tuning fits three first tiers for each fold, and the comparison one whole model.
+        fit_start = 1 - 1 / (1 + 3 * folds)
+        tuning_end = fit_start * (0.6 if base else 1)
+        settings, cross_validated_f1 = _tuned(trainer, own, settings, folds, part_of(progress, 0, tuning_end))
+        if base:
+            found = found_when_held_out(trainer, own, settings, folds, part_of(progress, tuning_end, fit_start))
 
-        def fit_fold(notes: list[LabelledNote], candidate: Settings) -> Model:
-            return _first_tier(notes, bundled if own else [], knowledge, candidate, quiet)
-
-        settings, f1 = tune(own or bundled, fit_fold, settings, folds, progress)
-    model = _first_tier(own, bundled, knowledge, settings, progress)
-    model = replace(
-        model, sources=sources.digest_of([*bundled, *own], knowledge.schema, knowledge.rule_files, settings)
-    )
+    fit_end = fit_start + (1 - fit_start) * 0.9
+    model = trainer.fit(own, settings, part_of(progress, fit_start, fit_end))
+    knowledge = trainer.knowledge
+    digest = sources.digest_of([*trainer.bundled, *own], knowledge.schema, knowledge.rule_files, settings)
+    comparison = None
     if base:
-        model = with_second_tier(model, base.encoder, own, bundled, fine_tune=fine_tune, progress=progress)
-        progress("Calibrating")
-        model = calibrate(model, sources.calibration_notes())
-    return Training(model, len(own), len(bundled), f1)
+        part_of(progress, fit_end, 1)("Comparing with the bundled model")
+        comparison = comparison_table(own, found_by(base, own), found or found_by(model, own), model.schema)
+    return Training(replace(model, sources=digest), len(own), len(trainer.bundled), cross_validated_f1, comparison)
+
+
+def _tuned(
+    trainer: SiteTrainer, own: list[LabelledNote], settings: Settings, folds: int, progress: Progress
+) -> tuple[Settings, float]:
+    """On the site's notes or, if it has none, on the bundled ones."""
+    if not own:
+        own = trainer.bundled
+        trainer = replace(trainer, base=None, bundled=[])
+    return tune(own, lambda notes, tried: trainer.fit_first_tier(notes, tried, quiet), settings, folds, progress)
 
 
 def _apart(own: list[LabelledNote], bundled: list[LabelledNote]) -> tuple[list[LabelledNote], list[LabelledNote]]:
@@ -151,13 +167,3 @@ def _apart(own: list[LabelledNote], bundled: list[LabelledNote]) -> tuple[list[L
     own = [note for note in own if labels.get((note.note_id, note.text)) != note.mentions]
     replaced = {note.text for note in own}
     return own, [note for note in bundled if note.text not in replaced]
-
-
-def _first_tier(
-    own: list[LabelledNote], bundled: list[LabelledNote], knowledge: Knowledge, settings: Settings, progress: Progress
-) -> Model:
-    if own and bundled:
-        knowledge = knowledge.with_rules(site_terms(own, bundled, knowledge))
-        copies = _SITE_CHARACTERS // sum(len(note.text) + 1 for note in own)
-        own = own * max(1, min(_MOST_COPIES, copies))
-    return fit_first_tier([*bundled, *own], knowledge, settings, progress)

@@ -9,7 +9,7 @@ import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.components.analysis import Analysis, Tagging
-from stressorkit.components.crf.decoder import STEEPEST, add_rows, decode, sum_windows
+from stressorkit.components.crf.decoder import REACH, WeightTable, add_weights, decode, odds_of, sum_windows
 from stressorkit.components.crf.features import Channel, channels
 from stressorkit.formats.arrays import pack, unpack
 from stressorkit.keys import KeyTable
@@ -38,32 +38,46 @@ class Crf:
 
     def tag(self, batch: Batch, features: Iterable[Channel]) -> dict[str, Tagging]:
         """Per category, the tags and marginals that crfsuite would give."""
-        width = self._rows.shape[1]
-        per_word = np.zeros((len(batch.words.keys), width), np.float32)
-        per_token = np.zeros((len(batch.tokens), width), np.float32)
-        everywhere = np.arange(len(batch.tokens))
-        for channel in features:
-            sums = per_word if channel.per_word else per_token
-            places = everywhere if channel.only is None else channel.only
-            add_rows(sums, places, self._table.find(channel.keys), self._rows)
-        per_token += per_word.take(batch.words.of_token, axis=0)
-
-        bounds = batch.sentences.bounds
-        odds = np.exp(np.clip(sum_windows(per_token, bounds, len(self.categories)), -STEEPEST, STEEPEST))
+        odds = odds_of(self.scores(batch, features))
         return {
-            category: Tagging(*decode(odds[index], np.exp(self.transitions[index]), bounds))
+            category: Tagging(*decode(odds[index], np.exp(self.transitions[index]), batch.sentences.bounds))
             for index, category in enumerate(self.categories)
         }
 
-    @cached_property
-    def _table(self) -> KeyTable:
-        return KeyTable(self.keys)
+    def scores(self, batch: Batch, features: Iterable[Channel]) -> Array:
+        """The summed weights of each token's features: [category, token, B or I]."""
+        table = self._table
+        width = table.weights.shape[1]
+        per_word = np.zeros((len(batch.words.keys), width), np.float32)
+        all_words = np.arange(len(per_word))
+        of_tokens = []
+        for channel in features:
+            if channel.per_word:
+                add_weights(per_word, all_words, channel.key_rows, table, *self._columns(channel))
+            elif len(channel.keys):
+                of_tokens.append(channel)
+        per_token = per_word.take(batch.words.of_token, axis=0)
+        all_tokens = np.arange(len(per_token))
+        for channel in of_tokens:
+            places = all_tokens if channel.only is None else channel.only
+            add_weights(per_token, places, channel.key_rows, table, *self._columns(channel))
+        return sum_windows(per_token, batch.sentences.bounds, len(self.categories))
+
+    def _columns(self, channel: Channel) -> tuple[int, int]:
+        """The first column of the table in which a channel can have weights, and the one after its last."""
+        per_offset = 2 * len(self.categories)
+        if len(channel.offsets) > 1:  # a whole row takes no longer than a large part of one
+            return 0, self._table.weights.shape[1]
+        first = (channel.offsets[0] + REACH) * per_offset
+        return first, first + per_offset
 
     @cached_property
-    def _rows(self) -> Array:
+    def _table(self) -> WeightTable:
         """Each key's weights as one row, padded for the processor."""
         width = int(np.prod(self.weights.shape[1:]))
-        return np.pad(self.weights.reshape(-1, width), ((0, 0), (0, -width % _FLOATS_ADDED_AT_ONCE)))
+        padded = np.pad(self.weights.reshape(-1, width), ((0, 0), (0, -width % _FLOATS_ADDED_AT_ONCE)))
+        keys = KeyTable(self.keys)
+        return WeightTable(keys.slots, keys.rows, padded)
 
     def to_files(self) -> dict[str, bytes]:
         """The content of each of ``FILES``."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from stressorkit.compiled import Array, inline, jit
 from stressorkit.components.spans import Tag
+from stressorkit.keys import find_row
 
 REACH = 2  # how many tokens on each side a feature is seen from
 STEEPEST = 60.0  # beyond this score, a product of odds could overflow
@@ -24,14 +25,32 @@ class _Odds(NamedTuple):
     inside: float
 
 
+class WeightTable(NamedTuple):
+    slots: Array  # with ``rows``, the hash table from a key to its row of the weights
+    rows: Array
+    weights: Array  # a row holds B and I for each category, at each offset in turn
+
+
 @jit
-def add_rows(sums: Array, places: Array, rows: Array, weights: Array) -> None:
-    """Add each row of the weights to the sums at its place. The row -1 is an unknown feature."""
-    for index, row in enumerate(rows):
-        if row >= 0:
-            place = places[index]
-            for column in range(weights.shape[1]):
-                sums[place, column] += weights[row, column]
+def add_weights(
+    sums: Array, places: Array, keys: Array, table: WeightTable, first_column: int, stop_column: int
+) -> None:
+    """Add some columns of each key's weights to the sums at its place. ``keys`` has a row for each feature."""
+    # Flat arrays and unsigned indices spare each addition its checks, and let the processor do many at once.
+    flat_sums = sums.ravel()
+    flat_weights = table.weights.ravel()
+    width = np.uint64(sums.shape[1])
+    rows = np.empty(len(places), np.int32)
+    for feature in range(len(keys)):
+        # All lookups come first, so that the processor can wait for several parts of the table at once.
+        for index in range(len(places)):
+            rows[index] = find_row(table.slots, table.rows, keys[feature, index])
+        for index, row in enumerate(rows):
+            if row >= 0:
+                into = np.uint64(places[index]) * width
+                out_of = np.uint64(row) * width
+                for column in range(np.uint64(first_column), np.uint64(stop_column)):
+                    flat_sums[into + column] += flat_weights[out_of + column]
 
 
 @jit
@@ -47,6 +66,16 @@ def sum_windows(sums: Array, bounds: Array, category_count: int) -> Array:
                     scores[category, token, _B] += sums[token + offset, column + _B]
                     scores[category, token, _I] += sums[token + offset, column + _I]
     return scores
+
+
+def odds_of(scores: Array) -> Array:
+    """The odds of B and I against O, by a token's own features."""
+    return np.exp(np.clip(scores, -STEEPEST, STEEPEST))
+
+
+@inline
+def _with_token(odds: _Odds, token_odds: Array, token: int) -> _Odds:
+    return _Odds(odds.begin * token_odds[token, _B], odds.inside * token_odds[token, _I])
 
 
 @inline
@@ -66,31 +95,52 @@ def decode(token_odds: Array, moves: Array, bounds: Array) -> tuple[Array, Array
     """The best tags by Viterbi, and the marginals by forward-backward. ``moves`` are the odds of transitions."""
     tags = np.zeros(len(token_odds), np.uint8)
     marginals = np.empty((len(token_odds), _TAG_COUNT), np.float32)
-    forward = np.empty((len(token_odds), 2))
+    forward = np.empty((len(token_odds), 2))  # with the token's own odds
+    backward = np.empty((len(token_odds), 2))  # without them
     backward_moves = moves[:START].T.copy()
     for sentence in range(len(bounds) - 1):
         first, stop = bounds[sentence], bounds[sentence + 1]
-        odds = _Odds(moves[START, Tag.BEGIN], moves[START, Tag.INSIDE])
+        from_start = _Odds(moves[START, Tag.BEGIN], moves[START, Tag.INSIDE])
+        from_end = _Odds(1.0, 1.0)
+        # Each step waits for a division in the one before, so the two passes take turns.
         for token in range(first, stop):
-            odds = _Odds(odds.begin * token_odds[token, _B], odds.inside * token_odds[token, _I])
-            forward[token, _B] = odds.begin
-            forward[token, _I] = odds.inside
-            odds = _advance(odds, moves)
+            from_start = _with_token(from_start, token_odds, token)
+            forward[token, _B] = from_start.begin
+            forward[token, _I] = from_start.inside
+            from_start = _advance(from_start, moves)
+            mirrored = stop - 1 - (token - first)
+            backward[mirrored, _B] = from_end.begin
+            backward[mirrored, _I] = from_end.inside
+            from_end = _advance(_with_token(from_end, token_odds, mirrored), backward_moves)
 
-        odds = _Odds(1.0, 1.0)
         expected_tagged = 0.0
-        for token in range(stop - 1, first - 1, -1):
-            outside = 1 / (1 + forward[token, _B] * odds.begin + forward[token, _I] * odds.inside)
+        for token in range(first, stop):
+            begin = forward[token, _B] * backward[token, _B]
+            inside = forward[token, _I] * backward[token, _I]
+            outside = 1 / (1 + begin + inside)
             marginals[token, Tag.OUTSIDE] = outside
-            marginals[token, Tag.BEGIN] = outside * forward[token, _B] * odds.begin
-            marginals[token, Tag.INSIDE] = outside * forward[token, _I] * odds.inside
+            marginals[token, Tag.BEGIN] = outside * begin
+            marginals[token, Tag.INSIDE] = outside * inside
             expected_tagged += 1 - outside
-            odds = _Odds(odds.begin * token_odds[token, _B], odds.inside * token_odds[token, _I])
-            odds = _advance(odds, backward_moves)
 
         if expected_tagged >= 0.5:  # below it, all O has over half of the probability and so is the best path
             _viterbi(token_odds[first:stop], moves, tags[first:stop])
     return tags, marginals
+
+
+@jit
+def log_normalizers(token_odds: Array, moves: Array, bounds: Array) -> Array:
+    """Per token, its part of the log of the summed weight of all its sentence's paths. Training needs it."""
+    parts = np.empty(len(token_odds))
+    for sentence in range(len(bounds) - 1):
+        first, stop = bounds[sentence], bounds[sentence + 1]
+        odds = _Odds(moves[START, Tag.BEGIN], moves[START, Tag.INSIDE])
+        for token in range(first, stop):
+            odds = _with_token(odds, token_odds, token)
+            is_last = token == stop - 1
+            parts[token] = np.log(1 + odds.begin + odds.inside if is_last else _flow(odds, moves, Tag.OUTSIDE))
+            odds = _advance(odds, moves)
+    return parts
 
 
 @jit

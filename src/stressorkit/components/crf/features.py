@@ -5,8 +5,8 @@ weights depend on how a key is made, so a changed feature needs a new name.
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,21 +42,28 @@ class Evidence(Enum):
     LEXICON = "lexicon"
 
 
-@dataclass(frozen=True)
-class Channel:
-    keys: Array
+class Channel(NamedTuple):
+    keys: Array  # of one feature; or a row for each of several that are alike
     offsets: tuple[int, ...]
     reveals: Evidence | None = None
     per_word: bool = False  # whether the keys are per distinct word rather than per token
     only: Array | None = None  # the few tokens that the keys belong to, if not to all
 
+    @property
+    def key_rows(self) -> Array:
+        """The keys, with a row for each feature."""
+        return self.keys if self.keys.ndim == 2 else self.keys[None]
+
     def token_keys(self, batch: Batch) -> Array:
-        """A key for every token, however the channel holds them."""
+        """For each feature a key for every token, however the channel holds them."""
         if self.only is None:
-            return self.keys[batch.words.of_token] if self.per_word else self.keys
-        keys = np.zeros(len(batch.tokens), np.uint64)
-        keys[self.only] = self.keys
+            return self.key_rows[:, batch.words.of_token] if self.per_word else self.key_rows
+        keys = np.zeros((1, len(batch.tokens)), np.uint64)
+        keys[:, self.only] = self.keys
         return keys
+
+
+_NO_CHANNEL = Channel(np.empty(0, np.uint64), _HERE, only=np.empty(0, np.int64))
 
 
 def channels(batch: Batch, stages: Collection[str]) -> Iterator[Channel]:
@@ -83,9 +90,12 @@ def _word_channels(batch: Batch) -> Iterator[Channel]:
 
 
 def _ngram_channels(batch: Batch) -> Iterator[Channel]:
+    last_tokens = batch.sentences.bounds[1:] - 1
+
     def following(keys: Array) -> Array:
-        shifted = np.roll(keys, -1)
-        shifted[batch.sentences.bounds[1:] - 1] = salt("sentence end")
+        shifted = np.empty_like(keys)
+        shifted[:-1] = keys[1:]
+        shifted[last_tokens] = salt("sentence end")
         return shifted
 
     word = batch.forms
@@ -146,8 +156,7 @@ def _knowledge_channels(batch: Batch) -> Iterator[Channel]:
 def _embedding_channels(batch: Batch, vectors: SignVectors) -> Iterator[Channel]:
     signs = np.ascontiguousarray(vectors[batch.words.keys].T)
     dimensions = np.arange(len(signs))[:, None]
-    for keys in feature_keys("sign", signs, dimensions, where=signs > 0):
-        yield Channel(keys, _HERE, per_word=True)
+    yield Channel(feature_keys("sign", signs, dimensions, where=signs > 0), _HERE, per_word=True)
 
 
 def _pattern_channels(batch: Batch, *, with_terms: bool) -> Iterator[Channel]:
@@ -199,5 +208,7 @@ def _sparse(
     name: str, values: Array, *more: Array, offsets: tuple[int, ...] = _HERE, reveals: Evidence | None = None
 ) -> Channel:
     """A feature that only the few tokens with a non-zero value have."""
-    only = np.flatnonzero(values != 0)
+    (only,) = (values != 0).nonzero()
+    if not len(only):
+        return _NO_CHANNEL
     return Channel(feature_keys(name, values[only], *(other[only] for other in more)), offsets, reveals, only=only)

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from stressorkit.compiled import Array
+from stressorkit.components.crf.attributes import attribute_numbers
 from stressorkit.components.crf.component import Crf
-from stressorkit.components.crf.decoder import REACH, START, STEEPEST
-from stressorkit.components.crf.features import WINDOW, Channel, Evidence, channels
+from stressorkit.components.crf.decoder import START, STEEPEST
+from stressorkit.components.crf.features import WINDOW, Evidence, channels
 from stressorkit.components.examples import Example, sentences_to_tag
 from stressorkit.components.spans import TAG_NAMES, Tag
 from stressorkit.keys import NO_KEY, KeyTable
 from stressorkit.mention import STRESSOR, SUICIDE
-from stressorkit.progress import Progress, quiet
+from stressorkit.progress import Progress, part_of, quiet
 from stressorkit.settings import REWEIGHTING, Settings
 from stressorkit.text.batch import Batch
 
@@ -37,7 +38,12 @@ def fit_crf(examples: Sequence[Example], settings: Settings, progress: Progress 
     trainer = CrfTrainer(examples, settings)
     used = {STRESSOR, SUICIDE, *(mention.category for example in examples for mention in example.mentions)}
     categories = [name for name in examples[0].batch.schema.findings if name in used]
-    return trainer.fold({category: trainer.fit(category, progress) for category in categories})
+    fitted = {}
+    for index, category in enumerate(categories):
+        fitted[category] = trainer.fit(
+            category, part_of(progress, index / len(categories), (index + 1) / len(categories))
+        )
+    return trainer.fold(fitted)
 
 
 class CrfTrainer:
@@ -47,46 +53,30 @@ class CrfTrainer:
         self._examples = examples
         self._settings = settings
         seen = KeyTable()
-        rows = [seen.add(keys[keys != NO_KEY]) for example in examples for _, keys in self._channels(example.batch)]
+        rows = []
+        for batch in (example.batch for example in examples):
+            for channel in channels(batch, settings.stages):
+                keys = channel.token_keys(batch)
+                rows.append(seen.add(keys[keys != NO_KEY]))
         counts = np.bincount(np.concatenate([np.empty(0, np.int32), *rows]), minlength=seen.size)
         self._known = KeyTable(seen.keys()[counts >= _RAREST])
         # An attribute is named by its number: that of its key, and then of its offset.
         self._names = np.array([str(number) for number in range(self._known.size * len(WINDOW))], object)
 
-    def _channels(self, batch: Batch) -> Iterator[tuple[Channel, Array]]:
-        for channel in channels(batch, self._settings.stages):
-            yield channel, channel.token_keys(batch)
-
     def attributes(self, batch: Batch, chosen: Array, rng: np.random.Generator | None = None) -> Iterator[Attributes]:
         """The attributes of the flagged sentences. With ``rng``, some lexicon matches and words are hidden."""
-        numbers = self._attribute_numbers(batch, np.flatnonzero(chosen[batch.sentences.of_token]), rng)
+        hidden = {}
+        if rng:
+            of_sentence = rng.random(len(batch.sentences)) < self._settings.hide_lexicons
+            hidden[Evidence.LEXICON] = of_sentence[batch.sentences.of_token]
+            hidden[Evidence.WORD] = rng.random(len(batch.tokens)) < self._settings.hide_words
+        tokens = np.flatnonzero(chosen[batch.sentences.of_token])
+        numbers = attribute_numbers(batch, tokens, self._known, self._settings.stages, hidden)
         is_set = numbers >= 0
         names = iter(self._names[numbers[is_set]].tolist())
         per_token = (list(itertools.islice(names, count)) for count in is_set.sum(axis=1).tolist())
         lengths = np.diff(batch.sentences.bounds)[chosen].tolist()
         return (list(itertools.islice(per_token, length)) for length in lengths)
-
-    def _attribute_numbers(self, batch: Batch, tokens: Array, rng: np.random.Generator | None) -> Array:
-        """A row per token and a column per channel and offset, negative where the token has no such attribute."""
-        sentence_of = batch.sentences.of_token
-        hidden = {}
-        if rng:
-            hidden[Evidence.LEXICON] = (rng.random(len(batch.sentences)) < self._settings.hide_lexicons)[sentence_of]
-            hidden[Evidence.WORD] = rng.random(len(batch.tokens)) < self._settings.hide_words
-        neighbours = {offset: np.clip(tokens + offset, 0, len(batch.tokens) - 1) for offset in WINDOW}
-        in_sentence = {
-            offset: (neighbour == tokens + offset) & (sentence_of[neighbour] == sentence_of[tokens])
-            for offset, neighbour in neighbours.items()
-        }
-        columns = [np.full(len(tokens), -1, np.int32)]
-        for channel, keys in self._channels(batch):
-            rows = self._known.find(keys)
-            if channel.reveals in hidden:
-                rows[hidden[channel.reveals]] = -1
-            for offset in channel.offsets:
-                numbers = rows[neighbours[offset]] * len(WINDOW) + offset + REACH
-                columns.append(np.where(in_sentence[offset], numbers, -1))
-        return np.stack(columns, axis=1)
 
     def fit(self, category: str, progress: Progress = quiet) -> "CRF | None":
         """The fitted CRF, or None if the examples hold no mention of the category."""

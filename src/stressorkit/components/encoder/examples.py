@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stressorkit.compiled import Array
-from stressorkit.components.encoder.passages import Passage, passage_of
+from stressorkit.components.encoder.passages import Passage, passages_of
 from stressorkit.components.examples import Example, sentences_to_tag
 from stressorkit.components.logits import NOT_SAID, TAG, Head, Heads
 from stressorkit.components.spans import Tag
@@ -43,6 +43,7 @@ def sentence_examples(examples: Sequence[Example], heads: Heads, seed: int = 0) 
 
 def _sentences_of(example: Example, heads: Heads, taggable: dict[str, Array]) -> list[SentenceExample]:
     batch = example.batch
+    passages = passages_of(batch, np.arange(len(batch.sentences)))
     targets = np.full((len(batch.tokens), len(heads)), UNLABELLED, np.int16)
     in_mention = np.zeros(len(batch.tokens), np.bool_)
     for column, head in enumerate(heads):
@@ -53,18 +54,19 @@ def _sentences_of(example: Example, heads: Heads, taggable: dict[str, Array]) ->
             in_mention |= tags != Tag.OUTSIDE
         else:
             for first, stop, mention in zip(example.spans.first, example.spans.stop, example.mentions, strict=True):
-                is_hidden = head.name in _OF_WHO_IS_MEANT and _hides_its_subject(batch, first, mention)
-                if mention.category == head.category and not is_hidden:
+                if mention.category != head.category:
+                    continue
+                if not (head.name in _OF_WHO_IS_MEANT and _hides_its_subject(batch, passages, first, mention)):
                     targets[first:stop, column] = _label_index(mention, head)
     holds_mention = batch.sentences.any(in_mention).tolist()
     holds_term = batch.sentences.any(batch.is_term).tolist()
     return [
-        SentenceExample(passage_of(batch, sentence), targets[first:stop], holds_mention[sentence], holds_term[sentence])
+        SentenceExample(passages[sentence], targets[first:stop], holds_mention[sentence], holds_term[sentence])
         for sentence, (first, stop) in enumerate(itertools.pairwise(batch.sentences.bounds.tolist()))
     ]
 
 
-def _hides_its_subject(batch: Batch, first: int, mention: Mention) -> bool:
+def _hides_its_subject(batch: Batch, passages: list[Passage], first: int, mention: Mention) -> bool:
     """Whether a mention is another person's, though nothing in its passage shows it.
 
     To learn that of "Chronic suicidality." would teach the encoder to doubt every such sentence about a patient.
@@ -72,7 +74,7 @@ def _hides_its_subject(batch: Batch, first: int, mention: Mention) -> bool:
     if mention.assertion != OTHER_PERSON:
         return False
     sentence = int(batch.sentences.of_token[first])
-    passage = passage_of(batch, sentence)
+    passage = passages[sentence]
     names_another = any(one.referent in _NOT_THE_PATIENT for one in batch.people.references(sentence))
     names_family = _FAMILY.search(" ".join((*passage.heading, *passage.words)))
     return len(passage.words) <= _TERSE and not (names_another or names_family)

@@ -11,34 +11,29 @@ from stressorkit.components.labels.component import Labeller
 from stressorkit.components.labels.cues import find_cues
 from stressorkit.components.labels.features import modifier_features, type_features
 from stressorkit.components.labels.story import Stories
-from stressorkit.components.linear import LinearClassifier
+from stressorkit.components.linear import LabelledRows, LinearClassifier
 from stressorkit.mention import CONCEPT
 
 
-def fit_labeller(examples: Sequence[Example]) -> Labeller:
-    """Each classifier learns from the mentions that have its label."""
-    contexts = [SpanContext(example.batch, example.spans) for example in examples]
-    of_type = np.vstack([type_features(context) for context in contexts])
-    of_modifiers = np.vstack([modifier_features(one, find_cues(one.batch, one.spans)) for one in contexts])
+def fit_labeller(examples: Sequence[Example], earlier: Labeller | None = None) -> Labeller:
+    """Each classifier learns from the mentions that have its label, afresh or on from the ``earlier`` labeller's."""
+    of_type = []
+    of_modifiers = []
+    of_assertion = []
+    for example in examples:
+        context = SpanContext(example.batch, example.spans)
+        of_type.append(type_features(context))
+        of_modifiers.append(modifier_features(context, find_cues(example.batch, example.spans)))
+        of_assertion.append(np.hstack([of_modifiers[-1], Stories(context).features(example.labels("assertion"))]))
+
+    def fit(name: str, features: list[Array], labels: list[str | None], inverse_penalty: float) -> LinearClassifier:
+        rows = LabelledRows.of(examples, features, labels)
+        return LinearClassifier.fit(rows, inverse_penalty, getattr(earlier, name) if earlier else None)
+
     mentions = [mention for example in examples for mention in example.mentions]
-    of_stories = np.vstack(
-        [
-            Stories(context).features(np.array([mention.assertion for mention in example.mentions], object))
-            for context, example in zip(contexts, examples, strict=True)
-        ]
-    )
     types = [None if mention.category == CONCEPT else mention.type for mention in mentions]
     return Labeller(
-        type=_fit(of_type, types, inverse_penalty=0.5),
-        assertion=_fit(
-            np.hstack([of_modifiers, of_stories]), [mention.assertion for mention in mentions], inverse_penalty=0.3
-        ),
-        temporality=_fit(of_modifiers, [mention.temporality for mention in mentions], inverse_penalty=0.1),
-    )
-
-
-def _fit(features: Array, labels: list[str | None], inverse_penalty: float) -> LinearClassifier:
-    is_labelled = np.array([label is not None for label in labels], np.bool_)
-    return LinearClassifier.fit(
-        features[is_labelled], [label for label in labels if label is not None], inverse_penalty
+        type=fit("type", of_type, types, inverse_penalty=0.5),
+        assertion=fit("assertion", of_assertion, [one.assertion for one in mentions], inverse_penalty=0.3),
+        temporality=fit("temporality", of_modifiers, [one.temporality for one in mentions], inverse_penalty=0.1),
     )

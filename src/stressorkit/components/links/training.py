@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stressorkit.components.examples import Example
-from stressorkit.components.linear import LinearClassifier
+from stressorkit.components.linear import LabelledRows, LinearClassifier
 from stressorkit.components.links.component import APART, LINKED, Linker
 from stressorkit.components.links.pairs import Pairs, candidate_pairs, pair_features
 from stressorkit.mention import MENTION_ID
@@ -14,9 +14,9 @@ from stressorkit.schema import Schema
 _INVERSE_PENALTY = 0.5
 
 
-def fit_linker(examples: Sequence[Example], schema: Schema) -> Linker:
+def fit_linker(examples: Sequence[Example], schema: Schema, earlier: Linker | None = None) -> Linker:
     """Each link is learned from the candidate pairs whose source is labelled for it."""
-    classifiers = {}
+    classifiers = dict(earlier.classifiers) if earlier else {}
     for name, link in schema.links.items():
         features = []
         answers = []
@@ -31,5 +31,6 @@ def fit_linker(examples: Sequence[Example], schema: Schema) -> Linker:
                 is_linked = wanted is not None and wanted == example.mentions[target].details.get(MENTION_ID)
                 answers.append(LINKED if is_linked else APART)
         if LINKED in answers:
-            classifiers[name] = LinearClassifier.fit(np.vstack(features), answers, _INVERSE_PENALTY)
+            rows = LabelledRows.of(examples, features, answers)
+            classifiers[name] = LinearClassifier.fit(rows, _INVERSE_PENALTY, classifiers.get(name))
     return Linker(classifiers)

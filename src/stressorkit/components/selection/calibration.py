@@ -81,8 +81,9 @@ class Calibration(NamedTuple):
         """Which spans clear their bar, and their calibrated scores."""
         clears = np.zeros(len(scores), np.bool_)
         calibrated = np.full(len(scores), np.nan)
-        for basis, bar in self.bars.items():
-            rows = np.flatnonzero(bases == basis)
+        for basis in self.bars.keys() & set(bases.tolist()):
+            bar = self.bars[basis]
+            rows = np.flatnonzero(bases == str(basis))
             clears[rows] = scores[rows] >= bar.threshold
             if bar.slope is not None:
                 calibrated[rows] = 1 / (1 + np.exp(-bar.slope * _log_odds(scores[rows]) - bar.intercept))

@@ -46,6 +46,8 @@ class SpanSelector:
             settings.fast_threshold if is_fast else settings.threshold
         )
         spans = Spans.none()
+        if not _may_hold_span(analysis, category, calibration.threshold):
+            return spans
         for candidates, bases in candidate_spans(analysis, category, calibration.threshold):
             clears, scores = calibration.apply(candidates.score, bases)
             spans = spans.fill_in(replace(candidates, score=scores)[clears])
@@ -64,13 +66,19 @@ class SpanSelector:
         return cls({name: Calibration.from_json(one) for name, one in json.loads(files["calibration.json"]).items()})
 
 
+def _may_hold_span(analysis: Analysis, category: str, threshold: float) -> bool:
+    """A quick look, since most notes hold nothing, and a caller may send one note at a time."""
+    is_likely = analysis.taggings[category].presence >= threshold
+    return bool(is_likely.any() or analysis.batch.layers[category].counts_always.any())
+
+
 def candidate_spans(analysis: Analysis, category: str, threshold: float) -> list[tuple[Spans, Array]]:
     """The models' spans, and then the terms that always count, each with its raw score and its ``Basis``."""
     batch = analysis.batch
     tagging = analysis.taggings[category]
     presence = tagging.presence
     best_path = Spans.tagged(tagging.tags, batch.sentences.of_token, category).scored(presence)
-    likely = likely_spans(tagging.probabilities, batch.sentences.of_token, threshold, category).scored(presence)
+    likely = likely_spans(tagging, batch.sentences.of_token, threshold, category).scored(presence)
     spans = best_path[best_path.score >= threshold].fill_in(likely)
 
     layer = batch.layers[category]
@@ -103,5 +111,7 @@ def _without_ruled_out(spans: Spans, batch: Batch, category: str) -> Spans:
         return spans
     layer = batch.layers[category]
     is_ruled_out = batch.answers.settled == Answer.BLANK.value
-    is_ruled_out[layer.covered] |= layer.is_local[layer.covered] & (layer.kinds[layer.covered] == TermKind.LOOK_ALIKE)
+    is_ruled_out[layer.covered] |= layer.is_local[layer.covered] & (
+        layer.kinds[layer.covered] == TermKind.LOOK_ALIKE.value
+    )
     return spans[spans.peak(is_ruled_out) == 0]

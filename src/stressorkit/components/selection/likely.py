@@ -3,17 +3,18 @@
 import numpy as np
 
 from stressorkit.compiled import Array, inline, jit
+from stressorkit.components.analysis import Tagging
 from stressorkit.components.spans import Spans, Tag
 
 
-def likely_spans(probabilities: Array, sentence_of_token: Array, threshold: float, category: str) -> Spans:
+def likely_spans(tagging: Tagging, sentence_of_token: Array, threshold: float, category: str) -> Spans:
     """Each run of tokens whose likeliest reaches the threshold, as far as tokens stay half as likely as that one."""
-    return Spans.tagged(_likely_tags(probabilities, sentence_of_token, threshold), sentence_of_token, category)
+    tags = _likely_tags(tagging.probabilities, tagging.presence, sentence_of_token, threshold)
+    return Spans.tagged(tags, sentence_of_token, category)
 
 
 @jit
-def _likely_tags(probabilities: Array, sentence_of: Array, threshold: float) -> Array:
-    presence = 1 - probabilities[:, Tag.OUTSIDE.value]
+def _likely_tags(probabilities: Array, presence: Array, sentence_of: Array, threshold: float) -> Array:
     tags = np.zeros(len(presence), np.uint8)
     first = 0
     while first < len(presence):

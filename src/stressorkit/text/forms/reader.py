@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stressorkit.compiled import Array
+from stressorkit.compiled import Array, jit
 from stressorkit.text.forms.boxes import box_at, read_boxes
 from stressorkit.text.forms.columns import read_columns
 from stressorkit.text.forms.items import Answer, Answers, Item
@@ -13,10 +13,12 @@ from stressorkit.text.forms.page import BAR, BULLETS, UNDERSCORE, WRITTEN_ANSWER
 from stressorkit.text.forms.written import read_lines, read_written
 from stressorkit.text.layers import Layer
 from stressorkit.text.layout import Gap, Layout, Mark, Role, Shape
-from stressorkit.text.tokens import Tokens
 
 _IS_WORDED_ANSWER = np.isin(np.arange(len(Phrase)), list(WRITTEN_ANSWERS))
 _MAY_BE_NO_MENTION = np.isin(np.arange(len(Phrase)), [Phrase.TITLE, Phrase.NAME, Phrase.BLANK])
+_IS_BOX = np.isin(np.arange(len(Phrase)), [Phrase.TICKED, Phrase.UNTICKED])
+_PLUS = ord("+")
+_EQUALS = ord("=")
 _LONGEST_TITLE = 9  # tokens
 _LONGEST_PICK_LIST = 40
 _LONGEST_LABEL = 30
@@ -30,8 +32,8 @@ def read_forms(evidence: Evidence) -> Answers:
     gaps = np.append(evidence.layout.gaps, np.uint8(Gap.NEW_NOTE))
     anchors = _anchors(evidence, gaps)
     named = phrases.firsts[_MAY_BE_NO_MENTION[phrases.kinds[phrases.firsts]]]
-    near_term = _soon_after(np.flatnonzero(evidence.is_term), _LONGEST_TITLE, named + 1, evidence.tokens) - 1
-    named = np.union1d(near_term, named[phrases.kinds[named] != Phrase.TITLE])
+    near_term = _soon_after(np.flatnonzero(evidence.is_term), _LONGEST_TITLE, named + 1, notes) - 1
+    named = np.union1d(near_term, named[phrases.kinds[named] != Phrase.TITLE.value])
     named_of_note = _by_note(notes[named], named)
 
     items: list[Item] = []
@@ -75,79 +77,116 @@ def _anchors(evidence: Evidence, gaps: Array) -> dict[int, list[int]]:
     """Per note, the tokens at which an answer or a box could start. The one after its last stands for its end."""
     tokens, layout, phrases = evidence.tokens, evidence.layout, evidence.phrases
     terms = np.flatnonzero(evidence.is_term)
-    marked = np.flatnonzero(layout.marks)
     topics = np.union1d(terms, evidence.instruments.firsts)
-    numbers = _soon_after(topics, _REACH_OF_INSTRUMENT, _lone_numbers(layout, gaps) + 1, tokens) - 1
+    numbers = _soon_after(topics, _REACH_OF_INSTRUMENT, _lone_numbers(layout, gaps) + 1, tokens.notes) - 1
     answers = np.unique(
-        np.concatenate([_answer_phrases(layout, gaps, phrases), _signs_and_lines(layout, gaps, marked), numbers])
+        np.concatenate([_answer_phrases(layout, gaps, phrases), _signs_and_lines(layout.marks, gaps), numbers])
     )
-    empty = _soon_after(terms, _LONGEST_LABEL, _after_separators(tokens, gaps, marked), tokens)
-    empty = empty[~_leads_to(empty, answers, layout, phrases)]
+    empty = _soon_after(terms, _LONGEST_LABEL, _after_separators(layout, gaps, tokens.lower), tokens.notes)
+    is_separator = (layout.marks != 0) | (phrases.kinds == Phrase.FILLER.value)
+    empty = empty[_may_label_term(empty, evidence.is_term, is_separator, evidence.sentences.of_token)]
+    empty = empty[~_leads_to(empty, answers, is_separator, gaps)]
     return _by_note(np.concatenate([tokens.notes[answers], tokens.notes[empty - 1]]), np.concatenate([answers, empty]))
 
 
-def _soon_after(earlier: Array, reach: int, candidates: Array, tokens: Tokens) -> Array:
+@jit
+def _soon_after(earlier: Array, reach: int, candidates: Array, notes: Array) -> Array:
     """The candidates that follow one of the earlier tokens within reach, and in its note."""
     candidates = candidates[np.searchsorted(earlier, candidates) > 0]
     latest = earlier[np.searchsorted(earlier, candidates) - 1]
-    return candidates[(candidates - latest <= reach) & (tokens.notes[latest] == tokens.notes[candidates - 1])]
+    return candidates[(candidates - latest <= reach) & (notes[latest] == notes[candidates - 1])]
 
 
 def _answer_phrases(layout: Layout, gaps: Array, phrases: Layer) -> Array:
     """Boxes, and worded answers that a mark, spacing or capitals set off from the text before."""
     firsts = phrases.firsts
     kinds = phrases.kinds[firsts]
-    after = firsts + phrases.lengths[firsts]
-    mark_before = layout.marks[firsts - 1]
-    is_set_off = (gaps[firsts] >= Gap.WIDE) | (mark_before != Mark.NONE) | (layout.shapes[firsts] == Shape.UPPER_CASE)
-    opens_prose = (
-        (mark_before == Mark.FULL_STOP)
-        & (gaps[after] == Gap.SPACED)
-        & (layout.marks[np.maximum(firsts - 2, 0)] != Mark.FULL_STOP)
-    )
-    is_before_line = layout.marks[np.minimum(after, len(layout.marks) - 1)] == UNDERSCORE
-    is_worded = _IS_WORDED_ANSWER[kinds] & ((is_set_off & ~opens_prose) | is_before_line)
-    return firsts[is_worded | (kinds == Phrase.TICKED) | (kinds == Phrase.UNTICKED)]
+    is_worded = _IS_WORDED_ANSWER[kinds] & _is_set_off(layout, gaps, firsts, firsts + phrases.lengths[firsts])
+    return firsts[is_worded | _IS_BOX[kinds]]
 
 
-def _signs_and_lines(layout: Layout, gaps: Array, marked: Array) -> Array:
+@jit
+def _is_set_off(layout: Layout, gaps: Array, firsts: Array, stops: Array) -> Array:
+    marks = layout.marks
+    is_set_off = np.zeros(len(firsts), np.bool_)
+    for index, first in enumerate(firsts):
+        after = stops[index]
+        stands_out = (
+            gaps[first] >= Gap.WIDE or marks[first - 1] != Mark.NONE or layout.shapes[first] == Shape.UPPER_CASE
+        )
+        follows_one_stop = marks[first - 1] == Mark.FULL_STOP and marks[max(first - 2, 0)] != Mark.FULL_STOP
+        opens_prose = follows_one_stop and gaps[after] == Gap.SPACED
+        is_before_line = marks[min(after, len(marks) - 1)] == UNDERSCORE
+        is_set_off[index] = (stands_out and not opens_prose) or is_before_line
+    return is_set_off
+
+
+@jit
+def _signs_and_lines(marks: Array, gaps: Array) -> Array:
     """A plus or minus at the start of a word, and a line to write on."""
-    marks = layout.marks[marked]
-    is_sign = ((marks == ord("+")) | (marks == Mark.HYPHEN)) & (gaps[marked + 1] == Gap.JOINED)
-    is_apart = gaps[marked] != Gap.JOINED
-    return marked[(is_sign & (is_apart | (layout.marks[marked - 1] != Mark.NONE))) | ((marks == UNDERSCORE) & is_apart)]
+    found = []
+    for token, mark in enumerate(marks):
+        if mark == _PLUS or mark == Mark.HYPHEN:
+            if gaps[token + 1] == Gap.JOINED and (gaps[token] != Gap.JOINED or marks[token - 1] != Mark.NONE):
+                found.append(token)
+        elif mark == UNDERSCORE and gaps[token] != Gap.JOINED:
+            found.append(token)
+    return np.array(found)
 
 
+@jit
 def _lone_numbers(layout: Layout, gaps: Array) -> Array:
-    numbers = np.flatnonzero(layout.shapes == Shape.NUMBER.value)
-    mark_before = layout.marks[numbers - 1]
-    is_set_off = (gaps[numbers] >= Gap.WIDE) | (mark_before != Mark.NONE)
-    is_assigned = (mark_before == ord("=")) | ((mark_before == Mark.COLON) & (gaps[numbers] != Gap.JOINED))
-    has_bar = mark_before == BAR
-    return numbers[(is_set_off & (gaps[numbers + 1] >= Gap.WIDE)) | is_assigned | has_bar]
+    found = []
+    for token, shape in enumerate(layout.shapes):
+        if shape == Shape.NUMBER:
+            mark_before = layout.marks[token - 1]
+            is_set_off = gaps[token] >= Gap.WIDE or mark_before != Mark.NONE
+            is_assigned = mark_before == _EQUALS or (mark_before == Mark.COLON and gaps[token] != Gap.JOINED)
+            if (is_set_off and gaps[token + 1] >= Gap.WIDE) or is_assigned or mark_before == BAR:
+                found.append(token)
+    return np.array(found)
 
 
-def _after_separators(tokens: Tokens, gaps: Array, marked: Array) -> Array:
+@jit
+def _after_separators(layout: Layout, gaps: Array, text: Array) -> Array:
     """Where an answer would stand: after a colon or the like, or at a line's end after a tab, a dash or dots."""
-    marks = tokens.marks[marked]
-    after_mark = marked[(marks == Mark.COLON) | (marks == Mark.QUESTION_MARK) | (marks == ord("="))] + 1
-    line_ends = np.flatnonzero(gaps[1:] >= Gap.NEW_LINE.value)
-    ends_in_space = np.isin(tokens.lower[tokens.ends[line_ends]], [ord("\t"), ord(" ")])
-    ends_in_dash = tokens.marks[line_ends] == Mark.HYPHEN
-    last_four = (tokens.ends[line_ends][:, None] - [1, 2, 3, 4]).clip(0)
-    ends_in_dots = (tokens.lower[last_four] == ord(".")).all(axis=1)
-    empty_ends = line_ends[ends_in_space | ends_in_dash | ends_in_dots]
-    return np.concatenate([after_mark[gaps[after_mark] != Gap.JOINED], empty_ends + 1])
+    found = []
+    for token, mark in enumerate(layout.marks):
+        if mark == Mark.COLON or mark == Mark.QUESTION_MARK or mark == _EQUALS:
+            if gaps[token + 1] != Gap.JOINED:
+                found.append(token + 1)
+        elif gaps[token + 1] >= Gap.NEW_LINE:
+            end = layout.ends[token]
+            ends_in_dots = (text[max(end - 4, 0) : end] == Mark.FULL_STOP.value).all()
+            if text[end] == ord("\t") or text[end] == ord(" ") or mark == Mark.HYPHEN or ends_in_dots:
+                found.append(token + 1)
+    return np.array(found)
 
 
-def _leads_to(tokens: Array, answers: Array, layout: Layout, phrases: Layer) -> Array:
+@jit
+def _may_label_term(tokens: Array, is_term: Array, is_separator: Array, sentence_of: Array) -> Array:
+    """Whether the sentence of the last word before each token holds a term. An item without an answer needs one."""
+    has_term = np.zeros(len(tokens), np.bool_)
+    for index, token in enumerate(tokens):
+        last_word = token - 1
+        while last_word > max(token - _LONGEST_LABEL, 0) and is_separator[last_word]:
+            last_word -= 1
+        before = token - 1
+        while before >= 0 and sentence_of[before] >= sentence_of[last_word] and not has_term[index]:
+            has_term[index] = is_term[before]
+            before -= 1
+    return has_term
+
+
+@jit
+def _leads_to(tokens: Array, answers: Array, is_separator: Array, gaps: Array) -> Array:
     """Whether only marks and fillers stand between each token and the next answer, which is then its label's anchor."""
-    following = np.append(answers, len(layout.marks) + _LONGEST_LABEL)[np.searchsorted(answers, tokens)]
     leads = np.zeros(len(tokens), np.bool_)
-    for row in np.flatnonzero((following > tokens) & (following < tokens + _LONGEST_LABEL)).tolist():
-        between = slice(tokens[row], following[row])
-        is_filler = (layout.marks[between] != Mark.NONE) | (phrases.kinds[between] == Phrase.FILLER)
-        leads[row] = is_filler.all() and Gap.NEW_NOTE not in layout.gaps[tokens[row] : following[row] + 1]
+    for index, following in enumerate(np.searchsorted(answers, tokens)):
+        token = tokens[index]
+        if following < len(answers) and token < answers[following] < token + _LONGEST_LABEL:
+            answer = answers[following]
+            leads[index] = is_separator[token:answer].all() and gaps[token : answer + 1].max() < Gap.NEW_NOTE
     return leads
 
 

@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 
 from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.examples import SentenceExample, sample_sentences
-from stressorkit.components.encoder.pytorch.onnx import from_encoder, to_encoder
+from stressorkit.components.encoder.pytorch.onnx import from_encoder, to_network
 from stressorkit.components.encoder.pytorch.tagger import label_loss
 from stressorkit.progress import Progress
 
@@ -28,4 +29,5 @@ def fine_tuned(
     tagger = from_encoder(encoder)
     sentences = [*site, *sample_sentences(bundled, max(len(site) // 2, _LEAST_REPLAY), rng)]
     tagger.fit([sentences] * 3, label_loss, rate=4e-5, batch_size=32, rng=rng, progress=progress)
-    return to_encoder(tagger, learned_from)
+    network = to_network(tagger, [sentence.passage for sentence in sentences])
+    return replace(encoder, network=network, corrections=None, learned_from=learned_from)

@@ -1,6 +1,5 @@
 """A transformer with one linear layer on top, and the loop that trains it."""
 
-import functools
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -34,7 +33,6 @@ class Tagger(nn.Module):
         tokenizer.no_padding()
         start, separator = tokenizer.encode("").ids
 
-        @functools.cache
         def pieces(word: str) -> list[int]:
             return tokenizer.encode(f" {word}", add_special_tokens=False).ids or [separator]
 

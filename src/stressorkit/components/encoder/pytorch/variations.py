@@ -20,6 +20,7 @@ from stressorkit.text.sentences import LONGEST_SENTENCE
 Phrase = tuple[str, ...]
 _MASKED_SHARE = 0.18
 _CANDIDATES = 40
+_NEIGHBOUR_SHARE = 0.8
 
 
 def recombine(
@@ -57,6 +58,31 @@ def _spans(targets: np.ndarray, heads: Heads) -> list[tuple[int, int]]:
         for first in (index for index, tag in enumerate(tags) if tag == Tag.BEGIN):
             spans.append((first, next((at for at in range(first + 1, len(tags)) if tags[at] != Tag.INSIDE), len(tags))))
     return spans
+
+
+@torch.no_grad()
+def with_other_words(passages: Sequence[Passage], tagger: Tagger, rng: random.Random) -> list[Passage]:
+    """Swap some words for neighbours in the tagger's vocabulary, or for any of its words. ``reword`` costs more."""
+    numbers = {word: number for word, number in sorted(tagger.tokenizer.get_vocab().items()) if _is_plain_word(word)}
+    vocabulary = list(numbers)
+    vectors = tagger.backbone.embeddings.word_embeddings.weight[list(numbers.values())]
+    vectors = torch.nn.functional.normalize(vectors)
+    nearest = torch.cat([(some @ vectors.T).topk(_CANDIDATES).indices for some in vectors.split(1024)])
+    neighbours = dict(zip(vocabulary, nearest.tolist(), strict=True))
+
+    def swapped(word: str) -> str:
+        if word in neighbours and rng.random() < _NEIGHBOUR_SHARE:
+            return vocabulary[rng.choice(neighbours[word])]
+        return rng.choice(vocabulary) if word.isalpha() else word
+
+    return [
+        Passage(heading, tuple(swapped(word) if rng.random() < _MASKED_SHARE else word for word in words))
+        for heading, words in passages
+    ]
+
+
+def _is_plain_word(piece: str) -> bool:
+    return piece.isascii() and piece.isalpha()
 
 
 @torch.no_grad()
