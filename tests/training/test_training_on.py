@@ -18,10 +18,10 @@ CORRECTIONS = """=== a false alarm
 Legal: on probation, no concerns. Follow up in 2 weeks.
 === a form item
 Risk review
-{{Suicide attempt|attempt|negated}}: code 0
+{{Suicide attempt|attempt|negated}}: code 2
 Sleep: good
 === a miss
-He has been {{sofa hopping|Homeless}} since the spring.
+He has been {{on the teal list|Homeless}} since the spring.
 """
 
 
@@ -46,7 +46,7 @@ def test_each_correction_is_learned(trained, default):
     site = stressorkit.load(folder / "model")
     notes = read_corpus([folder / "corpus.txt"])
     assert [labels_of(site(note.text)) for note in notes] == [labels_of(note.mentions) for note in notes]
-    assert sum(labels_of(default(note.text)) != labels_of(note.mentions) for note in notes) >= 2
+    assert all(labels_of(default(note.text)) != labels_of(note.mentions) for note in notes)
 
 
 def test_other_text_is_read_as_before(trained, annotator):
@@ -54,7 +54,7 @@ def test_other_text_is_read_as_before(trained, annotator):
     site = stressorkit.load(folder / "model", fast=annotator.tier == "fast")
     texts = [note.text for note in sources.bundled_notes("held-out") if len(note.text) < 400]
     pairs = zip(site.pipe(texts), annotator.pipe(texts), strict=True)
-    assert np.mean([labels_of(new) == labels_of(old) for new, old in pairs]) >= 0.99
+    assert sum(labels_of(new) != labels_of(old) for new, old in pairs) <= 1
 
 
 def test_a_corrected_model_reads_a_note_alike_in_any_batch(trained, calibration_notes):

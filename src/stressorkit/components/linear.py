@@ -10,7 +10,7 @@ import numpy as np
 
 from stressorkit.compiled import Array, jit, softmax
 from stressorkit.components.examples import Example
-from stressorkit.components.training_on import NOTICEABLE_ERROR, indicator_matrix, softmax_change
+from stressorkit.components.training_on import NOTICEABLE_ERROR, freedom_of, indicator_matrix, softmax_change
 from stressorkit.formats.arrays import pack, unpack
 from stressorkit.keys import NO_KEY, KeyTable
 
@@ -82,12 +82,13 @@ class LinearClassifier:
         is_wrong = ~rows.is_rehearsed & (np.abs(wanted - softmax(logits)).max(axis=1) > NOTICEABLE_ERROR)
         changing = np.setdiff1d(rows.features[is_wrong], [NO_KEY])
         matrix = indicator_matrix(KeyTable(changing).find(rows.features), len(changing))
-        change = softmax_change(matrix, logits, wanted, rows.importance, 1 / inverse_penalty)
+        freedom = freedom_of(matrix, rows.is_rehearsed)
+        change = softmax_change((matrix * freedom).tocsr(), logits, wanted, rows.importance, 1 / inverse_penalty)
 
         keys = np.union1d(self.keys, changing)
         weights = np.zeros((len(keys), len(labels)), np.float32)
         weights[np.searchsorted(keys, self.keys), : len(self.labels)] = self.weights
-        weights[np.searchsorted(keys, changing)] += change.round(3)
+        weights[np.searchsorted(keys, changing)] += (freedom[:, None] * change).round(3)
         return LinearClassifier(labels, keys, weights)
 
     @cached_property

@@ -15,6 +15,7 @@ from stressorkit.compiled import Array, softmax
 NOTICEABLE_ERROR = 0.1
 
 _ITERATIONS = 30
+_COMMON = 20  # the uses in rehearsed text that double the penalty on changing a feature's weight
 
 
 def smallest_change(
@@ -50,6 +51,16 @@ def softmax_change(
         return float(loss), (features.T @ (weights * predicted - weighted)) * may_change
 
     return smallest_change(loss_and_gradient, (features.shape[1], logits.shape[1]), penalty)
+
+
+def freedom_of(features: Any, is_rehearsed: Array) -> Array:
+    """Per column of a sparse matrix, from 0 to 1, how freely its weight may change.
+
+    The change of a common feature reaches much text that is not rehearsed, so corrections are made with rare ones.
+    To scale a column by its freedom, and then its fitted change too, is to raise its penalty.
+    """
+    uses = features.T @ is_rehearsed.astype(np.float32)
+    return 1 / np.sqrt(1 + uses / _COMMON)
 
 
 def indicator_matrix(columns: Array, width: int) -> Any:

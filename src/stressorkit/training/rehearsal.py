@@ -15,7 +15,7 @@ _CHARACTERS = 400_000  # of the notes that resemble the corrections, and as many
 _WORD = re.compile(r"[^\W\d_]+")
 # A few site notes count as often as makes up this much text, so that the bundled ones do not drown them.
 _SITE_CHARACTERS = 300_000
-_MOST_COPIES = 4
+_MOST_COPIES = 16
 
 
 def site_copies(own: Sequence[LabelledNote]) -> int:

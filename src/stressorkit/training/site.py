@@ -38,6 +38,8 @@ def keeps_weights_valid(base: Model, knowledge: Knowledge, settings: Settings) -
 
     if knowledge.vectors is not base.vectors or replace(settings, seed=base.settings.seed) != base.settings:
         return False
+    if knowledge.rule_files[: len(base.rule_files)] != base.rule_files:  # the bundled model is due to be rebuilt
+        return False
     return numbered(parse_rules(knowledge.rule_files, knowledge.schema)) == numbered(base.language.rules)
 
 
@@ -85,7 +87,8 @@ class SiteTrainer:
             return fit_first_tier(self.bundled, self.knowledge, settings, progress), []
         progress("Reading the notes")
         bundled = without_contested_types(self.bundled, own)
-        knowledge = self.knowledge.with_rules(site_terms(own, bundled, self.knowledge))
+        learned = site_terms(own, bundled, self.knowledge)
+        knowledge = self.knowledge.with_rules(learned, after=len(base.rule_files) if self.trains_on else 0)
         examples = with_rehearsal(own, bundled, _corrections(base, own), knowledge.language(), settings.seed)
         if not self.trains_on:
             return fit_first_tier([*bundled, *list(own) * site_copies(own)], knowledge, settings, progress), examples

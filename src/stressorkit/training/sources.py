@@ -23,9 +23,12 @@ class Knowledge:
     rule_files: list[RuleFile]
     vectors: SignVectors | None = None
 
-    def with_rules(self, learned: RuleFile) -> "Knowledge":
-        """With rules that were learned from notes. They come first, so that written ones win."""
-        return replace(self, rule_files=[learned, *self.rule_files])
+    def with_rules(self, learned: RuleFile, after: int = 0) -> "Knowledge":
+        """With rules that were learned from notes. They come before the written ones, so that those win.
+
+        Only the first ``after`` files stay ahead of them. Weights know a cue by its rule's number, which must not shift.
+        """
+        return replace(self, rule_files=[*self.rule_files[:after], learned, *self.rule_files[after:]])
 
     def language(self) -> Language:
         """The rules, compiled."""

@@ -12,7 +12,7 @@ from stressorkit.components.crf.decoder import decode, log_normalizers, odds_of
 from stressorkit.components.crf.features import WINDOW, channels
 from stressorkit.components.examples import Example, sentences_to_tag
 from stressorkit.components.spans import TAG_NAMES, Tag
-from stressorkit.components.training_on import NOTICEABLE_ERROR, indicator_matrix, smallest_change
+from stressorkit.components.training_on import NOTICEABLE_ERROR, freedom_of, indicator_matrix, smallest_change
 from stressorkit.keys import KeyTable
 from stressorkit.mention import STRESSOR
 from stressorkit.progress import Progress
@@ -28,6 +28,7 @@ class _Tokens(NamedTuple):
     attributes: Any  # a sparse matrix
     scores: Array  # of B and I, by the earlier weights
     wanted: Array  # the probabilities of B and I
+    is_rehearsed: Array
     importance: Array
     is_wrong: Array  # whether the earlier weights miss what is wanted
     sentence_bounds: Array
@@ -94,7 +95,9 @@ def _tokens_of(
     importance = np.where(is_taught, example.importance, 1).astype(np.float32)
     rows = np.flatnonzero(chosen[sentences.of_token])
     bounds = np.append(0, np.cumsum(np.diff(sentences.bounds)[chosen]))
-    return _Tokens(attributes[rows], scores[rows], wanted[rows], importance[rows], is_wrong[rows], bounds)
+    return _Tokens(
+        attributes[rows], scores[rows], wanted[rows], ~is_taught[rows], importance[rows], is_wrong[rows], bounds
+    )
 
 
 def _joined(parts: Sequence[_Tokens]) -> _Tokens:
@@ -105,6 +108,7 @@ def _joined(parts: Sequence[_Tokens]) -> _Tokens:
         attributes=vstack([part.attributes for part in parts], format="csr"),
         scores=np.concatenate([part.scores for part in parts]),
         wanted=np.concatenate([part.wanted for part in parts]),
+        is_rehearsed=np.concatenate([part.is_rehearsed for part in parts]),
         importance=np.concatenate([part.importance for part in parts]),
         is_wrong=np.concatenate([part.is_wrong for part in parts]),
         sentence_bounds=np.append(0, np.cumsum(lengths)),
@@ -115,18 +119,19 @@ def _change_of_weights(tokens: _Tokens, moves: Array, c2: float) -> Array:
     """Per attribute, for B and I. Only the attributes of tokens that are wrong may change."""
     changing = np.unique(tokens.attributes[np.flatnonzero(tokens.is_wrong)].indices)
     attributes = tokens.attributes[:, changing]
+    freedom = freedom_of(attributes, tokens.is_rehearsed)[:, None]
     importance = tokens.importance[:, None]
 
     def loss_and_gradient(change: Array) -> tuple[float, Array]:
-        scores = tokens.scores + attributes @ change
+        scores = tokens.scores + attributes @ (freedom * change)
         odds = odds_of(scores)
         losses = log_normalizers(odds, moves, tokens.sentence_bounds) - (tokens.wanted * scores).sum(axis=1)
         errors = _marginals(odds, moves, tokens.sentence_bounds) - tokens.wanted
-        return float(tokens.importance @ losses), attributes.T @ (importance * errors)
+        return float(tokens.importance @ losses), freedom * (attributes.T @ (importance * errors))
 
     change = np.zeros((tokens.attributes.shape[1], len(_TAGGED)), np.float32)
     # crfsuite's penalty is c2 times the squared length, not half of it.
-    change[changing] = smallest_change(loss_and_gradient, (len(changing), len(_TAGGED)), 2 * c2)
+    change[changing] = freedom * smallest_change(loss_and_gradient, (len(changing), len(_TAGGED)), 2 * c2)
     return change
 
 

@@ -18,8 +18,7 @@ from stressorkit.components.training_on import softmax_change
 from stressorkit.mention import STRESSOR
 from stressorkit.progress import Progress, part_of
 
-_SITE_WEIGHT = 3.0  # so that a correction outweighs the rehearsed sentences that resemble it
-_NEW_LABEL_PENALTY = 20.0
+_NEW_LABEL_PENALTY = 7.0
 _CORRECTION_PENALTY = 0.05
 _LEAST_ERROR = 0.3  # a word is corrected if its true label lacks this much probability
 _MOST_CORRECTIONS = 2000  # words; each adds a little to the time of every sentence
@@ -50,7 +49,7 @@ def refit_heads(
     hidden = _hidden_states(encoder, sentences, part_of(progress, 0, 0.7))
     is_rehearsed = np.arange(len(hidden)) >= sum(len(sentence.passage.words) for sentence in site)
     targets = np.vstack([sentence.targets for sentence in sentences])
-    words = _Words(hidden, targets, is_rehearsed, np.where(is_rehearsed, 1, _SITE_WEIGHT * site_importance))
+    words = _Words(hidden, targets, is_rehearsed, np.where(is_rehearsed, 1, site_importance))
     weights = np.hstack([_head_weights(encoder, head, words, column) for column, head in enumerate(heads)])
     part_of(progress, 0.8, 1)(_STEP)
     corrections = _corrections(words, heads, hidden @ weights[:-1] + weights[-1])
