@@ -22,7 +22,7 @@ from stressorkit.text.vectors import SignVectors
 from stressorkit.text.words import Words
 
 _SHORT_NOTE = 80  # tokens
-_BATCH_CHARACTERS = 300_000  # enough to hide the cost of each call, few enough to stay in the processor's cache
+_BATCH_CHARACTERS = 500_000  # enough to hide the cost of each call, few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True, kw_only=True)

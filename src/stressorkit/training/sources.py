@@ -26,7 +26,7 @@ class Knowledge:
     def with_rules(self, learned: RuleFile, after: int = 0) -> "Knowledge":
         """With rules that were learned from notes. They come before the written ones, so that those win.
 
-        Only the first ``after`` files stay ahead of them. Weights know a cue by its rule's number, which must not shift.
+        Only the first ``after`` files stay ahead of them. Weights know a cue by its rule's number, which must stay.
         """
         return replace(self, rule_files=[*self.rule_files[:after], learned, *self.rule_files[after:]])
 
