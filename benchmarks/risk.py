@@ -10,7 +10,8 @@ import stressorkit
 from benchmarks.measure import COMMAND, cost_of, print_table, seconds_of
 from stressorkit.formats.tables import write_table
 from stressorkit.risk.simulation.care import INPATIENT
-from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics
+from stressorkit.stats.risk_metrics import bootstrap_metrics
+from stressorkit.stats.score_groups import Scored
 
 CONCEPTS = 13_997
 CONCEPTS_PER_NOTE = 15

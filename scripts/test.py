@@ -1,5 +1,6 @@
 """Set up a development environment in .venv and run the tests. Further arguments go to pytest."""
 
+import os
 import subprocess
 import sys
 import venv
@@ -30,4 +31,7 @@ run(
     "--editable",
     ".[spark,torch]",
 )
-run("pytest", *sys.argv[1:])
+# The tests run side by side, a file to a core. Many start the command, which is slow to load without its bytecode.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *sys.argv[1:])

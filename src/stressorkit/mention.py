@@ -62,7 +62,7 @@ class Mention:
             raise AttributeError(f"A mention has no field or detail '{name}'.")
 
 
-FIXED_FIELDS = [one.name for one in fields(Mention) if one.name != "details"]
+FIXED_FIELDS = [member.name for member in fields(Mention) if member.name != "details"]
 
 
 @dataclass(frozen=True)

@@ -32,12 +32,14 @@ def weights_of(strata: Sequence[Stratum | None], stated: Iterable[float]) -> lis
     [5.0, 5.0, 90.0]
     """
     reviewed = Counter(strata)
-    return [one.size / reviewed[one] if one else weight for one, weight in zip(strata, stated, strict=True)]
+    return [
+        stratum.size / reviewed[stratum] if stratum else weight for stratum, weight in zip(strata, stated, strict=True)
+    ]
 
 
 def unreviewed_strata(strata: Iterable[Stratum | None]) -> list[Stratum]:
     """The strata of which nothing was reviewed, though the other half of their design was."""
-    reviewed = dict.fromkeys(one for one in strata if one)
+    reviewed = dict.fromkeys(stratum for stratum in strata if stratum)
     return [one.other for one in reviewed if one.other.size and one.other not in reviewed]
 
 

@@ -32,7 +32,7 @@ def plain(write):
 
 
 def described(cohort):
-    days = (cohort.rows.start, cohort.rows.day, days_of(cohort.outcomes.moment))
+    days = (cohort.rows.start, cohort.rows.day, days_of(cohort.outcomes.patient_day))
     return [(values - to_day(START)).tolist() for values in days]
 
 

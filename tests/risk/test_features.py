@@ -3,16 +3,22 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from gensim.matutils import Sparse2Corpus
+from gensim.models import LdaModel
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from stressorkit.risk.features.catalogue import BLOCKS, fit_blocks
 from stressorkit.risk.features.concepts import ConceptPeriods, ConceptSpace
 from stressorkit.risk.features.tables import ExtraTable
+from stressorkit.risk.features.text import _fold_in
 from stressorkit.risk.models.facts import Facts
 from stressorkit.risk.models.naive_bayes import NaiveBayes
-from stressorkit.risk.records import Events, Records, Rows, days_of, moments
+from stressorkit.risk.records import Events, Records, Rows, days_of, patient_days
 from stressorkit.risk.study import ModelRules, TableRules
 
 
@@ -21,7 +27,7 @@ def events_of(*events):
     names = sorted({code for *_, code in events})
     patients, days, codes = zip(*events, strict=True)
     numbers = np.array(list(map(names.index, codes)), np.int32)
-    return Events.of(moments(np.array(patients), np.array(days)), numbers, np.ones(len(days), "f4"), names)
+    return Events.of(patient_days(np.array(patients), np.array(days)), numbers, np.ones(len(days), "f4"), names)
 
 
 def rows_of(patients, day):
@@ -55,13 +61,15 @@ def test_nothing_after_a_rows_day_changes_its_features(fitted, index, seed):
     row, rng = rows[index : index + 1], np.random.default_rng(seed)
 
     def disturbed(events):
-        is_later = days_of(events.moment) > row.day[0]
+        is_later = days_of(events.patient_day) > row.day[0]
         codes = np.where(is_later, rng.permutation(events.code), events.code)
-        changed = Events(events.moment, codes, events.value + 9 * is_later.astype("f4"), events.codes)
+        changed = Events(events.patient_day, codes, events.value + 9 * is_later.astype("f4"), events.codes)
         return changed[~is_later | (rng.random(len(codes)) < 0.5)]
 
     later_text = (
-        pl.when(days_of(records.texts["moment"].to_numpy()) > row.day[0]).then(pl.lit("hopeless")).otherwise("text")
+        pl.when(days_of(records.texts["patient_day"].to_numpy()) > row.day[0])
+        .then(pl.lit("hopeless"))
+        .otherwise("text")
     )
     altered = replace(
         records,
@@ -114,3 +122,19 @@ def test_partial_scores_equal_a_worked_example():
     a, b = np.log((2.5 / 3) / (1.5 / 4)), np.log((0.5 / 3) / (2.5 / 4))
     assert model.partial_scores[0] == pytest.approx([a, b])
     assert [value[0] for value in model.follow(records, rows[2:3], 0.5)] == pytest.approx([a + b, a, 1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_topic_shares_are_those_of_greatest_likelihood_and_near_gensims(seed):
+    rng = np.random.default_rng(seed)
+    topics = rng.dirichlet(np.full(60, 0.1), 4)
+    counts = csr_array([rng.multinomial(400, shares @ topics) for shares in rng.dirichlet(np.ones(4), 5)], dtype="f4")
+    ours = _fold_in(counts.indptr, counts.indices, counts.data, np.ascontiguousarray(topics.T, np.float32))
+
+    for row, shares in zip(counts.toarray(), ours, strict=True):
+        best = minimize(lambda logits, row=row: -row @ np.log(softmax(logits) @ topics + 1e-30), np.zeros(4))
+        np.testing.assert_allclose(shares, softmax(best.x), atol=0.005)
+    model = LdaModel(num_topics=4, id2word=dict(enumerate(map(str, range(60)))), random_state=0, dtype=np.float64)
+    model.expElogbeta = topics
+    theirs, _ = model.inference(list(Sparse2Corpus(counts.T)))
+    np.testing.assert_allclose(ours, theirs / theirs.sum(axis=1, keepdims=True), atol=0.02)

@@ -23,7 +23,7 @@ def outcomes(write, open_source):
 
 
 def days(outcomes):
-    return (days_of(outcomes.moment) - to_day(START)).tolist()
+    return (days_of(outcomes.patient_day) - to_day(START)).tolist()
 
 
 @pytest.mark.parametrize(

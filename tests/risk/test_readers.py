@@ -81,11 +81,11 @@ def test_losing_one_outcome_is_an_error(check, faults, tmp_path, row):
 @pytest.mark.parametrize("name", ["omop_visits", "omop_athena_inch"])
 def test_omop_stays_and_outcomes(faults, name):
     source = source_of(faults / name)
-    assert len(visits_of(source.records, codes.PSYCHIATRIC).moment) == 2
+    assert len(visits_of(source.records, codes.PSYCHIATRIC).patient_day) == 2
     assert not visits_of(source.records, codes.OUTPATIENT).having(lambda code: True).value.any()
     for rules in ('event = "attempt"', 'event = "death"', 'codes = ["4219484"]'):
         source = source_of(faults / name, with_outcome(rules))
-        assert len(outcomes_of(source.records, source.study.outcome, None).moment) == 1
+        assert len(outcomes_of(source.records, source.study.outcome, None).patient_day) == 1
 
 
 def test_omop_visits_take_their_ancestors_setting_or_are_counted(faults, tmp_path):

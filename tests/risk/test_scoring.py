@@ -74,7 +74,7 @@ def thrice(fit):
     """The id of a patient in the cohort with three attempts, and their dates."""
     results = fit("lifetime")
     cohort = results.design.cohort
-    outcomes = fit("visit").design.cohort.outcomes.moment
+    outcomes = fit("visit").design.cohort.outcomes.patient_day
     candidates = np.flatnonzero(np.bincount(patients_of(outcomes)) == 3)
     long_records = cohort.rows.patient[cohort.rows.day - cohort.rows.start > 1500]
     living = np.flatnonzero(results.records.patients["death"].is_null())

@@ -1,17 +1,22 @@
-"""Each statistic against its textbook formula, or against scikit-learn."""
+"""Each statistic against its textbook formula, scikit-learn or statsmodels."""
 
 import math
+import warnings
 
 import numpy as np
 import patsy
 import polars as pl
 import pytest
+import statsmodels.api as sm
 from sklearn.linear_model import LogisticRegression
+from statsmodels.stats.contingency_tables import StratifiedTable
 
 from stressorkit.formats.patients import covariate
 from stressorkit.schema import bundled_schema
+from stressorkit.stats import two_by_two
 from stressorkit.stats.association import ALL_STRATA, CELLS, analyse
 from stressorkit.stats.design import Design
+from stressorkit.stats.logistic_regression import fit_logistic
 from stressorkit.stats.units import OUTCOME, Units, exposure
 
 STRESSOR_TYPES = bundled_schema().types_of("stressor")
@@ -110,3 +115,35 @@ def test_suppression_leaves_no_way_back_to_a_small_count(by):
         is_small | (full["type"].is_in(full.filter(is_small)["type"].to_list()) & (full[:, 0] == ALL_STRATA))
     )
     assert all(column.is_null().all() for column in hidden.select(pl.selectors.numeric()))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_pooled_tables_equal_statsmodels(seed):
+    tables = np.random.default_rng(seed).integers(0, 12, (5, 2, 2)) + np.eye(2, dtype=int)
+    strata = StratifiedTable([table.astype(float) for table in tables])
+    test = strata.test_null_odds(correction=False)
+    expected = [test.statistic, test.pvalue, strata.oddsratio_pooled, *strata.oddsratio_pooled_confint()]
+    figures = two_by_two.pooled(list(tables), min_cell=1)
+    assert [figures[name] for name in ("chi2", "p", "odds_ratio", "ci_low", "ci_high")] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("awkwardness", ["none", "a repeated column", "a level without cases", "a huge outlier"])
+@pytest.mark.parametrize("seed", range(3))
+def test_logistic_regression_equals_statsmodels(seed, awkwardness):
+    rng = np.random.default_rng(seed)
+    design = np.column_stack([rng.random(80) < 0.3, np.ones(80), rng.normal(size=(80, 2))])
+    sizes = rng.integers(1, 9, 80).astype(float)
+    cases = rng.binomial(sizes.astype(int), 1 / (1 + np.exp(-design @ [1, -1, 0.5, 0]))).astype(float)
+    if awkwardness == "a repeated column":
+        design = np.column_stack([design, design[:, 2]])
+    elif awkwardness == "a level without cases":
+        design = np.column_stack([design, np.arange(80) < 5])
+        cases[:5] = 0
+    elif awkwardness == "a huge outlier":
+        design[0, 2] = 300
+    with warnings.catch_warnings(action="ignore"):
+        expected = sm.GLM(np.column_stack([cases, sizes - cases]), design, sm.families.Binomial()).fit(
+            wls_method="pinv"
+        )
+    fit = fit_logistic(design, cases, sizes)
+    assert (fit.coefficients[0], fit.errors[0]) == pytest.approx((expected.params[0], expected.bse[0]), rel=1e-4)

@@ -10,7 +10,8 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 
 import stressorkit
 from stressorkit.stats.intervals import resampled_counts
-from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics, cutoff_at
+from stressorkit.stats.risk_metrics import bootstrap_metrics, cutoff_at
+from stressorkit.stats.score_groups import Scored
 
 
 def random_scores(seed, size=3000, places=2):

@@ -120,7 +120,7 @@ def test_what_cannot_be_analysed_gets_a_message(write, notes, options, message):
 
 @pytest.mark.parametrize(
     ("suffix", "sign"),
-    [("png", b"PNG"), ("svg", b"<svg"), ("pdf", b"%PDF"), ("html", b"statsmodels 0."), ("csv", b"fisher_p")],
+    [("png", b"PNG"), ("svg", b"<svg"), ("pdf", b"%PDF"), ("html", b"SciPy 1."), ("csv", b"fisher_p")],
 )
 def test_outputs(cli, sample_run, tmp_path, suffix, sign):
     result = cli("associate", sample_run, "--suppress", "11", "-o", tmp_path / f"out.{suffix}")

@@ -79,11 +79,11 @@ class SpanContext:
 
     def reference_features(self) -> list[Array]:
         """Who is meant, how that is known, and what the person is to the patient."""
-        referent = np.array([one.referent for one in self.references], np.int64)[:, None]
-        is_pronoun = np.array([one.is_pronoun for one in self.references], np.bool_)[:, None]
-        token = np.array([one.token for one in self.references], np.int64)[:, None]
+        referent = np.array([reference.referent for reference in self.references], np.int64)[:, None]
+        is_pronoun = np.array([reference.is_pronoun for reference in self.references], np.bool_)[:, None]
+        token = np.array([reference.token for reference in self.references], np.int64)[:, None]
         side = np.sign(token - self.spans.first[:, None]) + (token >= self.spans.stop[:, None]) + 1
-        relation = string_keys(one.relation for one in self.references)[:, None]
+        relation = string_keys(reference.relation for reference in self.references)[:, None]
         return [
             feature_keys("referent", referent, is_pronoun, side),
             feature_keys("referent, category", referent, is_pronoun, self.category),

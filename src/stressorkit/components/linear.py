@@ -114,7 +114,9 @@ class LinearClassifier:
 def pack_classifiers(classifiers: Mapping[str, LinearClassifier]) -> bytes:
     """Named classifiers as the bytes of one file."""
     parts = ("labels", "keys", "weights")
-    return pack({f"{name}.{part}": getattr(one, part) for name, one in classifiers.items() for part in parts})
+    return pack(
+        {f"{name}.{part}": getattr(classifier, part) for name, classifier in classifiers.items() for part in parts}
+    )
 
 
 def unpack_classifiers(content: bytes) -> dict[str, LinearClassifier]:

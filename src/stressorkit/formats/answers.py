@@ -107,6 +107,6 @@ def _is_saved(path: Path) -> bool:
 def _saved_answers(record: Record, place: str) -> dict[str, str]:
     answers = record.get("answers")
     has_patient = isinstance(record.get("patient_id"), str)
-    if not (has_patient and isinstance(answers, dict) and all(isinstance(one, str) for one in answers.values())):
+    if not (has_patient and isinstance(answers, dict) and all(isinstance(answer, str) for answer in answers.values())):
         raise InputError(f"{place}: its patient or answers are damaged. Save the review again from its page.")
     return answers

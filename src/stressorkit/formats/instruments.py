@@ -29,7 +29,11 @@ class InstrumentItem:
         bounds = [row.get("lowest", ""), row.get("highest", "")]
         if any(bounds) and not all(bound.isdecimal() for bound in bounds):
             raise InputError("lowest and highest must both be whole numbers, or both be empty.")
-        answers = [re.fullmatch(r"\s*(.+?)\s*=\s*(\d+)\s*", one) for one in row.get("answers", "").split(";") if one]
+        answers = [
+            re.fullmatch(r"\s*(.+?)\s*=\s*(\d+)\s*", written)
+            for written in row.get("answers", "").split(";")
+            if written
+        ]
         if not all(answers):
             raise InputError("answers must look like 'never=0; often=1'.")
         return cls(

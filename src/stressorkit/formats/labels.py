@@ -92,7 +92,9 @@ class LabelRegistry:
             return [*exact, *loose][0]
         if find_label(type_label, (*ASSERTIONS, *TEMPORALITIES)):
             raise InputError(f"'{type_label}' is not a type. Give the type first.")
-        _refuse_slip(type_label, [name for one in self._known.findings for name in self._known.types_of(one)], "type")
+        _refuse_slip(
+            type_label, [name for finding in self._known.findings for name in self._known.types_of(finding)], "type"
+        )
         return STRESSOR
 
     def detail(self, label: str, value: str, mention: Mention) -> tuple[str, str | int]:

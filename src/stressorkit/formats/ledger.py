@@ -111,9 +111,9 @@ class Ledger:
     def _of_tables_read(self) -> list[Account]:
         """Each once, however often the job opened it."""
         return [
-            one
-            for at, one in enumerate(self.accounts)
-            if (one.sources or one.skipped) and one not in self.accounts[:at]
+            account
+            for at, account in enumerate(self.accounts)
+            if (account.sources or account.skipped) and account not in self.accounts[:at]
         ]
 
 

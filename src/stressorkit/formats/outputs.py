@@ -45,7 +45,7 @@ def _mode_of_readers(inputs: list[Path]) -> int:
 def allowed_mode(path: Path) -> int:
     """For a new folder. The user's umask still applies."""
     path = path.resolve()
-    return next((_allowed_modes[one] for one in (path, *path.parents) if one in _allowed_modes), 0o777)
+    return next((_allowed_modes[place] for place in (path, *path.parents) if place in _allowed_modes), 0o777)
 
 
 @contextmanager

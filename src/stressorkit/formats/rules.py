@@ -172,13 +172,19 @@ def parse_rules(files: list[RuleFile], schema: Schema | None = None) -> Rules:
             rules += _pattern_rules(file, classes)
         elif file.name in word_lists:
             rules += _word_list_rules(file, classes)
-    rules += [Rule(INSTRUMENT, one.instrument, one.phrases) for one in instruments if one.item == TOTAL]
+    rules += [
+        Rule(INSTRUMENT, instrument.instrument, instrument.phrases)
+        for instrument in instruments
+        if instrument.item == TOTAL
+    ]
     return Rules(files, schema, rules, classes, _word_groups(files, GRAMMAR_FILE), instruments)
 
 
 def _lexicons(schema: Schema) -> dict[str, str]:
     """The category of each lexicon file."""
-    return {f"lexicons/{one.lexicon}".lower(): name for name, one in schema.categories.items() if one.lexicon}
+    return {
+        f"lexicons/{category.lexicon}".lower(): name for name, category in schema.categories.items() if category.lexicon
+    }
 
 
 def _type_column(category: str) -> str:

@@ -86,8 +86,10 @@ def title_of(result: Association, stratum: str | None, rows: pl.DataFrame) -> st
 
 def gaps_of(result: Association, rows: pl.DataFrame) -> list[str]:
     """Why some types have no test."""
-    design, untested = result.design, rows.filter(pl.col("p").is_null())
-    is_hidden, is_absent = pl.col("both").is_null(), pl.col("both") + pl.col("stressor_only") == 0
+    design = result.design
+    untested = rows.filter(pl.col("p").is_null())
+    is_hidden = pl.col("both").is_null()
+    is_absent = pl.col("both") + pl.col("stressor_only") == 0
     is_small = pl.min_horizontal(CELLS) < design.min_cell
     reasons = {
         f"Hidden, as a count under {design.suppress} could be worked out": is_hidden,
@@ -153,8 +155,7 @@ def methods_of(result: Association, annotated_by: str) -> str:
         sentences.append(f"Strata of {design.by} were combined by the Cochran-Mantel-Haenszel test and odds ratio.")
     if design.suppress:
         sentences.append(f"Counts from 1 to {design.suppress - 1}, and figures that would reveal them, are hidden.")
-    libraries = f"SciPy {version('scipy')} and statsmodels {version('statsmodels')}"
-    return " ".join([*sentences, f"The analysis used stressorkit {__version__}, {libraries}."])
+    return " ".join([*sentences, f"The analysis used stressorkit {__version__} and SciPy {version('scipy')}."])
 
 
 def _choices_of(result: Association) -> list[str]:

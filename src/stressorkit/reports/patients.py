@@ -112,7 +112,8 @@ def _page_data(charts: Charts, table: pl.DataFrame, parts: Iterable[AnnotatedNot
         patient["statements"] = of_statements(number)
         patient["visits"] = of_notes(number)
         patient["acts"] = [
-            [attempt.when, sorted({one.method for one in attempt.tellings if one.method})] for attempt in attempts
+            [attempt.when, sorted({telling.method for telling in attempt.tellings if telling.method})]
+            for attempt in attempts
         ]
     return {"patients": patients, "namedAnswers": [(topic.name, readable(topic.name)) for topic in topics]}
 

@@ -9,11 +9,12 @@ from stressorkit.compiled import Array
 from stressorkit.progress import Progress
 from stressorkit.risk.baselines import baselines_of
 from stressorkit.risk.cohort import Cohort
-from stressorkit.risk.fitted import Fitted, FittedModel
+from stressorkit.risk.fitted import FittedModel, FittedStudy
 from stressorkit.risk.records import Records, Rows
 from stressorkit.risk.split import Split, judged_rows
 from stressorkit.risk.study import Horizon, Study
-from stressorkit.stats.risk_metrics import Metrics, Scored, bootstrap_metrics, cutoff_at
+from stressorkit.stats.risk_metrics import Metrics, bootstrap_metrics, cutoff_at
+from stressorkit.stats.score_groups import Scored
 
 POSITIVE = 0.5  # the cutoff of a baseline, whose scores are whole numbers
 
@@ -47,8 +48,14 @@ class BaselineEvaluation:
 
 
 def assess(
-    fitted: Fitted, records: Records, cohort: Cohort, splits: dict[Horizon, Split], study: Study, progress: Progress
+    fitted: FittedStudy,
+    records: Records,
+    cohort: Cohort,
+    splits: dict[Horizon, Split],
+    study: Study,
+    progress: Progress,
 ) -> list[Evaluation]:
+    """Each model at each horizon that it serves."""
     progress("Scoring")
     all_rows = judged_rows(splits)
     log_odds = fitted.log_odds(records, all_rows)
@@ -67,6 +74,7 @@ def assess(
 def evaluate(
     model: FittedModel, horizon: Horizon, rows: Rows, log_odds: Array, scored: Scored, study: Study
 ) -> Evaluation:
+    """With too few cases to judge by, every metric is NaN."""
     report = study.report
     # A model of format 1 has no cutoffs of its own.
     cutoffs = model.cutoffs or [cutoff_at(level, scored.score[~scored.outcome]) for level in report.specificities]
@@ -90,12 +98,17 @@ def assess_baselines(
     records: Records, cohort: Cohort, splits: dict[Horizon, Split], study: Study
 ) -> list[BaselineEvaluation]:
     """On the same rows and replicates as the models, so that their differences are paired."""
+    all_rows = judged_rows(splits)
+    baselines = baselines_of(records, all_rows)
     evaluations = []
     for horizon, split in splits.items():
         rows = split.judged
+        places = rows.places_in(all_rows)
         labels = cohort.labels(rows, horizon)
-        for baseline in baselines_of(records, rows):
-            scored = Scored(labels, baseline.scores, rows.patient)
+        for baseline in baselines:
+            if not baseline.scores[places].any():
+                continue
+            scored = Scored(labels, baseline.scores[places], rows.patient)
             metrics = bootstrap_metrics(
                 scored,
                 cutoffs=[POSITIVE],
@@ -104,12 +117,13 @@ def assess_baselines(
                 seed=study.training.seed,
             )
             evaluations.append(
-                BaselineEvaluation(baseline.name, horizon, scored, int(baseline.is_known.sum()), metrics)
+                BaselineEvaluation(baseline.name, horizon, scored, int(baseline.is_known[places].sum()), metrics)
             )
     return evaluations
 
 
 def score_table(records: Records, rows: Rows, model: str, horizon: Horizon, scores: Array) -> pl.DataFrame:
+    """The rows as ``scores.parquet`` has them, but for the outcome."""
     return pl.DataFrame({"patient_id": records.column("patient_id", rows), "date": rows.day, "score": scores}).select(
         pl.lit(model).alias("model"),
         pl.lit(horizon, pl.Int64).alias("horizon_days"),

@@ -49,18 +49,20 @@ def _coded_answers(events: Events) -> Events:
     item = np.array([screens.CSSRS_ITEMS.index(code) + 1 if code in screens.CSSRS_ITEMS else 0 for code in loinc])
     value = np.where(item[answers.code] > 0, item[answers.code] * (answers.value > 0), answers.value)
     is_cssrs = np.array([code != screens.PHQ9_ITEM_9 for code in loinc], np.int32)
-    return Events(answers.moment, is_cssrs[answers.code], value.astype(np.float32), [PHQ9_ITEM_9, CSSRS])
+    return Events(answers.patient_day, is_cssrs[answers.code], value.astype(np.float32), [PHQ9_ITEM_9, CSSRS])
 
 
 def _joined(coded: Events, of_notes: Events) -> Events:
     renumbered = of_notes.columns_of(coded.codes)[of_notes.code]
-    moment = np.append(coded.moment, of_notes.moment)
-    return Events.of(moment, np.append(coded.code, renumbered), np.append(coded.value, of_notes.value), coded.codes)
+    patient_day = np.append(coded.patient_day, of_notes.patient_day)
+    return Events.of(
+        patient_day, np.append(coded.code, renumbered), np.append(coded.value, of_notes.value), coded.codes
+    )
 
 
 def _latest(name: str, answers: Events, rows: Rows) -> Baseline:
     """The highest answer on the last day that has any."""
-    answers = answers[np.lexsort((answers.value, answers.moment))]
+    answers = answers[np.lexsort((answers.value, answers.patient_day))]
     first, stop = answers.between(rows.patient, rows.day - SCREEN_DAYS, rows.day)
     is_known = stop > first
     scores = np.zeros(len(rows))

@@ -9,7 +9,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats import codes
 from stressorkit.risk.follow_up import FollowUp, follow_up_of
 from stressorkit.risk.outcomes import NEVER, Outcomes
-from stressorkit.risk.records import EARLIEST, Events, Records, Rows, days_of, moments, patients_of
+from stressorkit.risk.records import EARLIEST, Events, Records, Rows, days_of, patient_days, patients_of
 from stressorkit.risk.study import CohortRules, Horizon, Study
 from stressorkit.risk.visits import ends_of, episodes_of, visits_of
 
@@ -51,9 +51,9 @@ class Cohort:
 def build_cohort(records: Records, outcomes: Outcomes, study: Study, *, for_scoring: bool = False) -> Cohort:
     """Scoring looks at no outcome ahead, so it needs no follow-up."""
     visits = visits_of(records)
-    if not len(visits.moment):
+    if not len(visits.patient_day):
         raise InputError("The data set has no visit and no dated event.")
-    follow_up = FollowUp() if for_scoring else follow_up_of(records, days_of(visits.moment), outcomes, study)
+    follow_up = FollowUp() if for_scoring else follow_up_of(records, days_of(visits.patient_day), outcomes, study)
     build = {"visit": _visit_clusters, "stay": _stays, "patient": _patients}[study.cohort.unit]
     return build(records, outcomes, follow_up, study.cohort)
 
@@ -93,7 +93,7 @@ def _merged(visits: Events, gap_days: int) -> Rows:
 def _psychiatric_stays(records: Records, rules: CohortRules) -> Events:
     stays = visits_of(records, codes.INPATIENT, codes.PSYCHIATRIC)
     diagnoses = records.events.having(codes.code_list(rules.stay_diagnoses))
-    first, stop = diagnoses.between(patients_of(stays.moment), days_of(stays.moment), days_of(ends_of(stays)))
+    first, stop = diagnoses.between(patients_of(stays.patient_day), days_of(stays.patient_day), days_of(ends_of(stays)))
     is_marked = stays.columns_of([codes.PSYCHIATRIC])[stays.code] == 0
     is_psychiatric = is_marked | (stop > first)
     if not is_psychiatric.any():
@@ -108,14 +108,14 @@ def _patients(records: Records, outcomes: Outcomes, follow_up: FollowUp, rules: 
     """A row per patient, from the first visit to the day before the first outcome, or else to the last record."""
     everyone = np.arange(len(records.patients))
     last_day = follow_up.last_day(everyone)
-    outcomes = outcomes.only(days_of(outcomes.moment) <= last_day[patients_of(outcomes.moment)])
+    outcomes = outcomes.only(days_of(outcomes.patient_day) <= last_day[patients_of(outcomes.patient_day)])
 
-    visit_days = visits_of(records).distinct_moments()
-    first = np.searchsorted(visit_days, moments(everyone, EARLIEST))
-    stop = np.searchsorted(visit_days, moments(everyone, last_day), side="right")
+    visit_days = visits_of(records).distinct_patient_days()
+    first = np.searchsorted(visit_days, patient_days(everyone, EARLIEST))
+    stop = np.searchsorted(visit_days, patient_days(everyone, last_day), side="right")
     first_visit = days_of(visit_days[np.minimum(first, len(visit_days) - 1)])
     last_visit = days_of(visit_days[stop - 1])
-    last_record = days_of(records.events.moment[records.events.between(everyone, EARLIEST, last_day)[1] - 1])
+    last_record = days_of(records.events.patient_day[records.events.between(everyone, EARLIEST, last_day)[1] - 1])
     event = outcomes.next_day(everyone)
     cohort = Cohort(Rows(everyone, first_visit, np.where(event == NEVER, last_record, event - 1)), outcomes, follow_up)
 

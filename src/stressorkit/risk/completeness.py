@@ -26,12 +26,12 @@ def ends_of_sources(records: Records, visit_days: Array, outcomes: Outcomes, rul
     ends = {"visits": end}
     if rules.event != "death" and not rules.table:
         diagnoses = records.events.having(lambda code: code.startswith(codes.DIAGNOSIS))
-        ends["diagnoses"] = end_of_pace(days_of(diagnoses.moment), end)
+        ends["diagnoses"] = end_of_pace(days_of(diagnoses.patient_day), end)
     if rules.event != "attempt" and not rules.table and records.has_causes():
         days, has_cause = deaths_in(records, EARLIEST, end)
         ends["deaths"] = end_of_pace(days, end)
         ends["causes of death"] = end_of_causes(days, has_cause, end)
-    ends["outcomes"] = end_of_pace(days_of(outcomes.moment), min(ends.values()))
+    ends["outcomes"] = end_of_pace(days_of(outcomes.patient_day), min(ends.values()))
     return ends
 
 
@@ -41,7 +41,7 @@ def start_of_sources(records: Records, visit_days: Array, outcomes: Outcomes, ru
     if rules.event != "attempt" and not rules.table:
         days, has_cause = deaths_in(records, EARLIEST, end)
         start = -end_of_causes(-days[::-1], has_cause[::-1], -EARLIEST)
-    days = days_of(outcomes.moment)
+    days = days_of(outcomes.patient_day)
     days = days[days <= end]
     # Outcomes must be few both per day and per visit, since a hospital may grow, or enrol many patients at once.
     first_visit = int(visit_days.min())

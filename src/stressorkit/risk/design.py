@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from stressorkit.errors import InputError
 from stressorkit.risk.cohort import Cohort
 from stressorkit.risk.matching import match_controls
 from stressorkit.risk.records import EARLIEST, Records
@@ -17,11 +18,18 @@ class Design:
 
     @classmethod
     def for_fitting(cls, cohort: Cohort, records: Records, study: Study) -> "Design":
+        """With the cohort split as the study says."""
+        if cohort.follow_up.has_shifted_dates and study.split.method == "time":
+            raise InputError(
+                "Many visits lie in the future, so the dates were shifted, as MIMIC's are, and a split by time would "
+                'mean nothing. Give the study method = "random" under [split].'
+            )
         usable, years = _usable(cohort, records, study, EARLIEST)
         return cls(cohort, split_cohort(usable, records, study), years)
 
     @classmethod
     def for_validation(cls, cohort: Cohort, records: Records, study: Study, since: int) -> "Design":
+        """With every row judged."""
         usable, years = _usable(cohort, records, study, since)
         return cls(cohort, unsplit_cohort(usable, study), years)
 

@@ -43,7 +43,7 @@ class FittedModel:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedStudy:
     blocks: dict[str, Block]
     models: list[FittedModel]  # in rising order of horizon
     leader: str | None = None  # the model that did best before the test set was looked at

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from stressorkit.compiled import Array
-from stressorkit.errors import InputError
 from stressorkit.risk.completeness import (
     deaths_in,
     ends_of_sources,
@@ -14,7 +13,17 @@ from stressorkit.risk.completeness import (
     start_of_sources,
 )
 from stressorkit.risk.outcomes import Outcomes
-from stressorkit.risk.records import EARLIEST, LATEST, Periods, Records, days_of, moments, patients_of, to_date, to_day
+from stressorkit.risk.records import (
+    EARLIEST,
+    LATEST,
+    Periods,
+    Records,
+    days_of,
+    patient_days,
+    patients_of,
+    to_date,
+    to_day,
+)
 from stressorkit.risk.study import OutcomeRules, Study
 
 _DEATH_SLACK_DAYS = 30  # a period that ends this shortly before a death was ended by it
@@ -30,14 +39,15 @@ class FollowUp:
     ends_of_sources: dict[str, int] = field(default_factory=dict)  # empty if the study gives the day
     periods: Periods | None = None  # those that patients are censored by
     why_no_periods: str = ""  # if the data has some that are not used
+    has_shifted_dates: bool = False  # as de-identified data have, each patient's by another amount
 
     def observed_until(self, patients: Array, days: Array) -> Array:
         """The end of the period that each day lies in; LATEST if none is recorded, and EARLIEST outside of them."""
         if self.periods is None:
             return np.full(len(patients), LATEST)
-        latest = np.searchsorted(self.periods.start, moments(patients, days), side="right") - 1
+        latest = np.searchsorted(self.periods.start, patient_days(patients, days), side="right") - 1
         end = self.periods.end[latest]
-        is_within = (latest >= 0) & (end >= moments(patients, days))
+        is_within = (latest >= 0) & (end >= patient_days(patients, days))
         has_periods = self.periods.last_day(patients) != EARLIEST
         return np.where(is_within, days_of(end), np.where(has_periods, EARLIEST, LATEST))
 
@@ -48,13 +58,9 @@ class FollowUp:
 
 
 def follow_up_of(records: Records, visit_days: Array, outcomes: Outcomes, study: Study) -> FollowUp:
+    """The days between which outcomes are recorded, as the study gives them or else as the data show."""
     rules = study.outcome
     is_shifted = has_shifted_dates(visit_days)
-    if is_shifted and study.split.method == "time":
-        raise InputError(
-            "Many visits lie in the future, so the dates were shifted, as MIMIC's are, and a split by time would "
-            'mean nothing. Give the study method = "random" under [split].'
-        )
     ends = {}
     if rules.outcomes_complete_through:
         through = to_day(rules.outcomes_complete_through)
@@ -68,7 +74,7 @@ def follow_up_of(records: Records, visit_days: Array, outcomes: Outcomes, study:
     if rules.outcomes_complete_from:
         start = to_day(rules.outcomes_complete_from)
     doubts = [] if is_shifted else _doubts(records, visit_days, outcomes, rules, start, through)
-    follow_up = FollowUp(through, start, doubts, ends)
+    follow_up = FollowUp(through, start, doubts, ends, has_shifted_dates=is_shifted)
     if records.periods is None:
         return follow_up
     if reason := _reason_to_ignore(records, records.periods, rules, through):
@@ -80,7 +86,7 @@ def _doubts(
     records: Records, visit_days: Array, outcomes: Outcomes, rules: OutcomeRules, start: int, through: int
 ) -> list[str]:
     doubts = []
-    in_time = [days[(days >= start) & (days <= through)] for days in (visit_days, days_of(outcomes.moment))]
+    in_time = [days[(days >= start) & (days <= through)] for days in (visit_days, days_of(outcomes.patient_day))]
     if shortfall := late_shortfall(*in_time):
         day, ratio = shortfall
         doubts.append(
@@ -130,4 +136,4 @@ def _open_after_death(periods: Periods, death: Array) -> Periods:
     patients = patients_of(periods.end)
     is_last = np.diff(patients, append=-1) != 0
     ends_in_death = is_last & (death[patients] <= days_of(periods.end) + _DEATH_SLACK_DAYS)
-    return Periods(periods.start, np.where(ends_in_death, moments(patients, LATEST), periods.end))
+    return Periods(periods.start, np.where(ends_in_death, patient_days(patients, LATEST), periods.end))

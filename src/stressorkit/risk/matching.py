@@ -12,7 +12,7 @@ import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.risk.cohort import Cohort
-from stressorkit.risk.records import DAYS_PER_YEAR, EARLIEST, Records, Rows, days_of, moments
+from stressorkit.risk.records import DAYS_PER_YEAR, EARLIEST, Records, Rows, days_of, patient_days
 from stressorkit.risk.study import CohortRules, Study
 from stressorkit.risk.visits import visits_of
 
@@ -59,9 +59,9 @@ def match_controls(cohort: Cohort, records: Records, study: Study, since: int = 
 
 def _eligible_from(rows: Rows, records: Records, rules: CohortRules) -> Array:
     """The day on which each patient had enough visits and was of age. Later visits would tell cases apart."""
-    visit_days = visits_of(records).distinct_moments()
-    enough_visits = np.searchsorted(visit_days, moments(rows.patient, EARLIEST)) + max(rules.min_visits, 1) - 1
-    enough_span = np.searchsorted(visit_days, moments(rows.patient, rows.start + rules.min_span_days))
+    visit_days = visits_of(records).distinct_patient_days()
+    enough_visits = np.searchsorted(visit_days, patient_days(rows.patient, EARLIEST)) + max(rules.min_visits, 1) - 1
+    enough_span = np.searchsorted(visit_days, patient_days(rows.patient, rows.start + rules.min_span_days))
     of_age = records.column("birth", rows).to_numpy() + int(np.ceil(rules.min_age * DAYS_PER_YEAR))
     return np.maximum(days_of(visit_days[np.maximum(enough_visits, enough_span)]), of_age)
 

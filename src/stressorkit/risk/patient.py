@@ -12,7 +12,7 @@ from stressorkit.risk.features.answers import ChartAnswers
 from stressorkit.risk.features.block import Scaled
 from stressorkit.risk.features.structured import Structured
 from stressorkit.risk.features.text import StressorTypes, Terms
-from stressorkit.risk.fitted import Fitted, FittedModel, Key
+from stressorkit.risk.fitted import FittedModel, FittedStudy, Key
 from stressorkit.risk.models.matrix import SUREST, Stack
 from stressorkit.risk.models.naive_bayes import NaiveBayes
 from stressorkit.risk.models.shapley import shapley_values
@@ -61,7 +61,7 @@ def comparison_rows(rows: Rows, patient: int) -> Rows:
 
 
 def story_of(
-    patient: int, cohort: Cohort, others: Rows, records: Records, fitted: Fitted, study: Study
+    patient: int, cohort: Cohort, others: Rows, records: Records, fitted: FittedStudy, study: Study
 ) -> PatientStory:
     """``cohort`` is the patient's alone."""
     rows = cohort.rows
@@ -81,7 +81,7 @@ def story_of(
         records.patients["patient_id"][patient],
         study,
         records,
-        days_of(cohort.outcomes.moment).tolist(),
+        days_of(cohort.outcomes.patient_day).tolist(),
         cohort.outcomes.is_self_harm,
         None if death == LATEST else death,
         sorted((max(row), why) for why, out in cohort.left_out.items() for row in zip(out.start, out.day, strict=True)),
@@ -96,13 +96,13 @@ def story_of(
 def _day_by_day(row: Rows, records: Records) -> Rows:
     """A whole record as it stood on each day that added to it."""
     (first,), (stop,) = records.events.between(row.patient, row.start, row.day)
-    days = np.union1d(days_of(records.events.moment[first:stop]), row.day)
+    days = np.union1d(days_of(records.events.patient_day[first:stop]), row.day)
     days = days[np.unique(np.linspace(len(days) - 1, 0, _MOST_DAYS).round().astype(int))]
     return Rows(np.repeat(row.patient, len(days)), np.repeat(row.start, len(days)), days)
 
 
 def _drivers(
-    model: FittedModel, row: Rows, others: Rows, records: Records, fitted: Fitted, study: Study
+    model: FittedModel, row: Rows, others: Rows, records: Records, fitted: FittedStudy, study: Study
 ) -> ShapleyDrivers | BayesDrivers:
     predictor = model.predictor
     if isinstance(predictor, NaiveBayes):
@@ -132,7 +132,7 @@ def _drivers(
     return ShapleyDrivers(float(average), len(others), by_name, _absent(fitted, row, records))
 
 
-def _absent(fitted: Fitted, row: Rows, records: Records) -> set[str]:
+def _absent(fitted: FittedStudy, row: Rows, records: Records) -> set[str]:
     absent = set()
     for scaled in fitted.blocks.values():
         if isinstance(scaled, Scaled) and isinstance(scaled.block, (Structured, Terms, StressorTypes, ChartAnswers)):

@@ -7,7 +7,7 @@ from stressorkit.risk.characteristics import Demographics, described
 from stressorkit.risk.cohort import Cohort
 from stressorkit.risk.design import Design
 from stressorkit.risk.features.block import LEAST_PATIENTS
-from stressorkit.risk.fitted import Fitted
+from stressorkit.risk.fitted import FittedStudy
 from stressorkit.risk.origin import Marks, Origin
 from stressorkit.risk.records import EARLIEST, Records, Rows, to_date
 from stressorkit.risk.split import TEST, is_for_development, is_held_out_at_random, judged_rows
@@ -15,7 +15,7 @@ from stressorkit.risk.study import Study
 from stressorkit.risk.vocabulary import coverage_of
 
 
-def origin_of(fitted: Fitted, records: Records, design: Design, study: Study) -> Origin:
+def origin_of(fitted: FittedStudy, records: Records, design: Design, study: Study) -> Origin:
     horizon = study.trained_horizons[-1]
     parts = design.splits[horizon].parts
     rows = next(iter(parts.values()))
@@ -42,7 +42,9 @@ def origin_of(fitted: Fitted, records: Records, design: Design, study: Study) ->
     )
 
 
-def unseen_rows(cohort: Cohort, records: Records, fitted: Fitted, study: Study, since: int) -> tuple[Cohort, list[str]]:
+def unseen_rows(
+    cohort: Cohort, records: Records, fitted: FittedStudy, study: Study, since: int
+) -> tuple[Cohort, list[str]]:
     """Without the rows before ``since``, and those that the models learned from; and remarks on the latter."""
     is_of_patients = study.cohort.unit == "patient"
     if since != EARLIEST:

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from stressorkit.risk.assessment import Evaluation, evaluate
-from stressorkit.risk.fitted import Fitted, FittedModel
+from stressorkit.risk.fitted import FittedModel, FittedStudy
 from stressorkit.risk.models.calibration import Calibration, odds_times
 from stressorkit.risk.sample import Sample
 from stressorkit.risk.study import Study
 from stressorkit.risk.training import HeldOut, calibrated
 
 
-def for_time_observed(fitted: Fitted, years: float | None) -> tuple[Fitted, list[str]]:
+def for_time_observed(fitted: FittedStudy, years: float | None) -> tuple[FittedStudy, list[str]]:
     """The models with their risks for so many years, and a remark on that.
 
     A matched study of patients has no horizon, so a site that observes its patients for less time would otherwise

@@ -12,7 +12,8 @@ from stressorkit.compiled import Array, jit
 from stressorkit.errors import InputError
 
 DAYS_PER_YEAR = 365.25
-EARLIEST, LATEST = -(1 << 19), (1 << 19) - 1  # some 1,400 years either way
+EARLIEST = -(1 << 19)  # some 1,400 years either way
+LATEST = (1 << 19) - 1
 _DAY_BITS = 20
 AGE_BANDS = ("24 and under", "25 to 44", "45 to 64", "65 and over")
 _AGE_BAND_STARTS = (25, 45, 65)
@@ -30,22 +31,22 @@ def to_date(day: int) -> date:
     return date(1970, 1, 1) + timedelta(int(day))
 
 
-def moments(patients: Array, days: Array | int) -> Array:
-    """Numbers that sort by patient and then by day."""
+def patient_days(patients: Array, days: Array | int) -> Array:
+    """A patient and a day as one number, which sorts by patient and then by day."""
     return (patients.astype(np.int64) << _DAY_BITS) + (np.clip(days, EARLIEST, LATEST) - EARLIEST)
 
 
-def patients_of(moment: Array) -> Array:
-    return moment >> _DAY_BITS
+def patients_of(patient_day: Array) -> Array:
+    return patient_day >> _DAY_BITS
 
 
-def days_of(moment: Array) -> Array:
-    return (moment & ((1 << _DAY_BITS) - 1)) + EARLIEST
+def days_of(patient_day: Array) -> Array:
+    return (patient_day & ((1 << _DAY_BITS) - 1)) + EARLIEST
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Moments of prediction. Events up to and including ``day`` may be used; the unit of care began on ``start``."""
+    """Prediction times. Events up to and including ``day`` may be used; the unit of care began on ``start``."""
 
     patient: Array
     start: Array
@@ -61,47 +62,47 @@ class Rows:
     def union(cls, parts: Sequence["Rows"]) -> "Rows":
         """In order of patient and day, which tell a row from any other."""
         joined = cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("patient", "start", "day")))
-        return joined[np.unique(joined.moment, return_index=True)[1]]
+        return joined[np.unique(joined.patient_day, return_index=True)[1]]
 
     @property
-    def moment(self) -> Array:
-        return moments(self.patient, self.day)
+    def patient_day(self) -> Array:
+        return patient_days(self.patient, self.day)
 
     def places_in(self, others: "Rows") -> Array:
         """Where these rows stand among others that hold them all."""
-        return np.searchsorted(others.moment, self.moment)
+        return np.searchsorted(others.patient_day, self.patient_day)
 
 
 @dataclass(frozen=True)
 class Events:
     """In order of patient and day. The value is a visit's days, a concept's count or a screen's answer, or else NaN."""
 
-    moment: Array
+    patient_day: Array
     code: Array  # an index into codes
     value: Array
     codes: list[str]
 
     @classmethod
-    def of(cls, moment: Array, code: Array, value: Array, codes: list[str]) -> "Events":
+    def of(cls, patient_day: Array, code: Array, value: Array, codes: list[str]) -> "Events":
         """From arrays in any order. They are sorted in place, since they are the largest of a study."""
-        order = np.argsort(moment, kind="stable")
-        for array in (code, value, moment):
+        order = np.argsort(patient_day, kind="stable")
+        for array in (code, value, patient_day):
             array[:] = array[order]
-        return cls(moment, code, value, codes)
+        return cls(patient_day, code, value, codes)
 
-    def distinct_moments(self) -> Array:
-        return self.moment[np.diff(self.moment, prepend=-1) != 0]
+    def distinct_patient_days(self) -> Array:
+        return self.patient_day[np.diff(self.patient_day, prepend=-1) != 0]
 
     def __getitem__(self, chosen: Array) -> "Events":
-        return Events(self.moment[chosen], self.code[chosen], self.value[chosen], self.codes)
+        return Events(self.patient_day[chosen], self.code[chosen], self.value[chosen], self.codes)
 
     def having(self, is_wanted: Callable[[str], bool]) -> "Events":
         return self[np.array([is_wanted(code) for code in self.codes], np.bool_)[self.code]]
 
     def between(self, patients: Array, first_day: Array | int, last_day: Array | int) -> tuple[Array, Array]:
         """Where each patient's events from one day to another, both included, start and stop."""
-        first = np.searchsorted(self.moment, moments(patients, first_day))
-        return first, np.searchsorted(self.moment, moments(patients, last_day), side="right")
+        first = np.searchsorted(self.patient_day, patient_days(patients, first_day))
+        return first, np.searchsorted(self.patient_day, patient_days(patients, last_day), side="right")
 
     def columns_of(self, names: Iterable[str], known_as: Callable[[str], str] = str) -> Array:
         """Per code, its place among the names, or -1. ``known_as`` gives the name that a code goes by."""
@@ -119,14 +120,18 @@ def _count(
     firsts: Array, stops: Array, codes: Array, values: Array, columns: Array, width: int, by_value: bool
 ) -> tuple[Array, Array, Array]:
     room = np.minimum(np.maximum(stops - firsts, 0), width).sum()
-    sums, found, bounds = np.zeros(room, np.float32), np.empty(room, np.int32), np.zeros(len(firsts) + 1, np.int32)
-    slot_of, size = np.full(width, -1, np.int64), 0
+    sums = np.zeros(room, np.float32)
+    found = np.empty(room, np.int32)
+    bounds = np.zeros(len(firsts) + 1, np.int32)
+    slot_of = np.full(width, -1, np.int64)
+    size = 0
     for row in range(len(firsts)):
         for event in range(firsts[row], stops[row]):
             column = columns[codes[event]]
             if column >= 0:
                 if slot_of[column] < bounds[row]:
-                    slot_of[column], found[size] = size, column
+                    slot_of[column] = size
+                    found[size] = column
                     size += 1
                 sums[slot_of[column]] += values[event] if by_value and values[event] >= 0 else 1
         bounds[row + 1] = size
@@ -135,14 +140,14 @@ def _count(
 
 @dataclass(frozen=True)
 class Periods:
-    """When patients were in observation: the first and last moments of periods that do not touch, in order."""
+    """When patients were in observation: the first and last patient_days of periods that do not touch, in order."""
 
     start: Array
     end: Array
 
     def last_day(self, patients: Array) -> Array:
         """EARLIEST for a patient without any period."""
-        last = self.end[np.searchsorted(self.start, moments(patients, LATEST), side="right") - 1]
+        last = self.end[np.searchsorted(self.start, patient_days(patients, LATEST), side="right") - 1]
         return np.where(patients_of(last) == patients, days_of(last), EARLIEST)
 
 
@@ -154,7 +159,7 @@ class Records:
     events: Events
     concepts: Events | None = None  # the CUIs and stressor types of the notes
     answers: Events | None = None  # each change in a chart's answers, with its new value
-    texts: pl.DataFrame | None = None  # moment and text, in order
+    texts: pl.DataFrame | None = None  # patient_day and text, in order
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # each with key and day
     periods: Periods | None = None
     screens: Events | None = None  # those of the notes
@@ -165,7 +170,8 @@ class Records:
 
     def ages(self, rows: Rows) -> Array:
         """In completed years; NaN where the birth is unknown."""
-        born, now = self.column("birth", rows).cast(pl.Date), pl.Series(rows.day, dtype=pl.Int32).cast(pl.Date)
+        born = self.column("birth", rows).cast(pl.Date)
+        now = pl.Series(rows.day, dtype=pl.Int32).cast(pl.Date)
         as_number = [day.dt.year() * 10_000 + day.dt.month().cast(pl.Int32) * 100 + day.dt.day() for day in (now, born)]
         return ((as_number[0] - as_number[1]) // 10_000).cast(pl.Float64).to_numpy()
 
@@ -190,4 +196,4 @@ class Records:
     def through(self, day: int) -> "Records":
         """The records as they stood at the end of a day."""
         patients = self.patients.with_columns(pl.when(pl.col("death") <= day).then(pl.col("death", "cause")))
-        return replace(self, patients=patients, events=self.events[days_of(self.events.moment) <= day])
+        return replace(self, patients=patients, events=self.events[days_of(self.events.patient_day) <= day])

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from stressorkit.compiled import Array
-from stressorkit.risk.assessment import BaselineEvaluation, Evaluation
+from stressorkit.progress import Progress
+from stressorkit.risk.assessment import BaselineEvaluation, Evaluation, assess, assess_baselines
 from stressorkit.risk.design import Design
-from stressorkit.risk.fitted import Fitted
+from stressorkit.risk.fitted import FittedStudy
 from stressorkit.risk.records import Records
 from stressorkit.risk.study import Horizon, Study
 from stressorkit.risk.training import Training
@@ -21,7 +22,7 @@ class Results:
     study: Study
     records: Records
     design: Design
-    fitted: Fitted
+    fitted: FittedStudy
     evaluations: list[Evaluation]
     baselines: list[BaselineEvaluation]
     training: Training | None = None  # a validation has none
@@ -29,11 +30,25 @@ class Results:
     remarks: list[str] = field(default_factory=list)
     true_risks: dict[Horizon, Array] = field(default_factory=dict)  # of the judged rows, if the patients are simulated
 
+    @classmethod
+    def judged(
+        cls, fitted: FittedStudy, records: Records, design: Design, study: Study, progress: Progress
+    ) -> "Results":
+        """The models and the baselines, judged on the design's rows."""
+        evaluations = assess(fitted, records, design.cohort, design.splits, study, progress)
+        return cls(
+            study, records, design, fitted, evaluations, assess_baselines(records, design.cohort, design.splits, study)
+        )
+
     def metrics(self) -> pl.DataFrame:
-        return metric_table({(one.model.name, one.horizon): one.metrics for one in self.evaluations})
+        return metric_table(
+            {(evaluation.model.name, evaluation.horizon): evaluation.metrics for evaluation in self.evaluations}
+        )
 
     def all_remarks(self) -> list[str]:
-        unjudged = dict.fromkeys(one.horizon for one in self.evaluations if not one.has_enough_cases)
+        unjudged = dict.fromkeys(
+            evaluation.horizon for evaluation in self.evaluations if not evaluation.has_enough_cases
+        )
         too_few = [f"Too few patients have the outcome within {horizon} days to judge a model." for horizon in unjudged]
         return [*self.remarks, *self.design.cohort.follow_up.doubts, *too_few]
 
@@ -47,4 +62,8 @@ class Results:
 
     def of_main_model(self) -> list[Evaluation]:
         """At each horizon that it was trained for."""
-        return [one for one in self.evaluations if one.is_own_horizon and one.model.name == self.fitted.main_model]
+        return [
+            evaluation
+            for evaluation in self.evaluations
+            if evaluation.is_own_horizon and evaluation.model.name == self.fitted.main_model
+        ]

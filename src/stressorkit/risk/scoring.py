@@ -23,7 +23,7 @@ def as_of_day(cohort: Cohort, records: Records, study: Study, today: int) -> Coh
         is_old = ~is_within_horizon(cohort.rows, longest, today)
         cohort = cohort.without(f"whose latest stay ended {longest} days ago or more", is_old)
     else:
-        visits = visits_of(records).moment
+        visits = visits_of(records).patient_day
         patients, first = np.unique(patients_of(visits), return_index=True)
         days = np.full(len(patients), today)
         rows = Rows(patients, days if rules.unit == "visit" else days_of(visits[first]), days)
@@ -47,14 +47,14 @@ def of_one_patient(cohort: Cohort, patient: int) -> Cohort:
     return replace(
         cohort,
         rows=cohort.rows[cohort.rows.patient == patient],
-        outcomes=cohort.outcomes.only(patients_of(cohort.outcomes.moment) == patient),
+        outcomes=cohort.outcomes.only(patients_of(cohort.outcomes.patient_day) == patient),
         left_out={reason: rows[rows.patient == patient] for reason, rows in cohort.left_out.items()},
     )
 
 
 def doubts_about_day(rows: Rows, records: Records, today: int) -> list[str]:
     """A record that stops looks like a quiet one, and so like a low risk."""
-    last_day = int(days_of(records.events.moment).max())
+    last_day = int(days_of(records.events.patient_day).max())
     if today - last_day > _STALE_DAYS:
         return [f"The data ends on {to_date(last_day)}, so these risks take the time since then for a quiet one."]
     if records.periods is None:

@@ -85,7 +85,7 @@ def split_cohort(cohort: Cohort, records: Records, study: Study) -> dict[Horizon
 def unsplit_cohort(cohort: Cohort, study: Study) -> dict[Horizon, Split]:
     """All the observed rows of each horizon, to judge a model that was fitted elsewhere."""
     usable = {horizon: observed(cohort, horizon) for horizon in study.trained_horizons}
-    return {horizon: Split({VALIDATION: one.rows}, one.excluded) for horizon, one in usable.items()}
+    return {horizon: Split({VALIDATION: kept.rows}, kept.excluded) for horizon, kept in usable.items()}
 
 
 def check_outcomes(cohort: Cohort, splits: dict[Horizon, Split], study: Study, suppress: int = 0) -> None:

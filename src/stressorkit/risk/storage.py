@@ -12,7 +12,7 @@ from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats.arrays import pack, unpack
 from stressorkit.risk.features.catalogue import BLOCK_CLASSES
-from stressorkit.risk.fitted import Fitted, FittedModel
+from stressorkit.risk.fitted import FittedModel, FittedStudy
 from stressorkit.risk.models.calibration import Calibration
 from stressorkit.risk.models.registry import LEARNERS
 from stressorkit.risk.origin import Marks, Origin
@@ -26,8 +26,9 @@ _PREDICTOR_CLASSES = [kind for learner in LEARNERS.values() for kind in learner.
 # Their names and fields are the stored format.
 _CLASSES = {
     kind.__name__: kind
-    for kind in (Fitted, FittedModel, Calibration, Origin, Marks, *_PREDICTOR_CLASSES, *BLOCK_CLASSES)
+    for kind in (FittedStudy, FittedModel, Calibration, Origin, Marks, *_PREDICTOR_CLASSES, *BLOCK_CLASSES)
 }
+_CLASSES["Fitted"] = FittedStudy  # its name in older models
 # Formats 1 and 2 kept only the study's text, and were fitted before these settings existed.
 _SETTINGS_BEFORE_FORMAT_3: dict[str, dict[str, object]] = {
     "cohort": {"match_controls": False},
@@ -38,7 +39,7 @@ _SETTINGS_BEFORE_FORMAT_3: dict[str, dict[str, object]] = {
 
 @dataclass(frozen=True)
 class StoredModels:
-    fitted: Fitted
+    fitted: FittedStudy
     study: Study
     study_text: str
 

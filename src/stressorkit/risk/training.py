@@ -10,7 +10,7 @@ from stressorkit.risk.cohort import Cohort
 from stressorkit.risk.features.block import LEAST_PATIENTS, Block
 from stressorkit.risk.features.catalogue import fit_blocks, lack_of
 from stressorkit.risk.features.concepts import ConceptPeriods
-from stressorkit.risk.fitted import Fitted, FittedModel, Key
+from stressorkit.risk.fitted import FittedModel, FittedStudy, Key
 from stressorkit.risk.models.calibration import Calibration
 from stressorkit.risk.models.importance import CuiImportances, cui_importances
 from stressorkit.risk.models.learner import Fold, Matrix, Selection, Task, Trained
@@ -22,7 +22,8 @@ from stressorkit.risk.runnable import blocks_of, runnable_models
 from stressorkit.risk.sample import Sample
 from stressorkit.risk.split import DEVELOPMENT, TRAINING, Split
 from stressorkit.risk.study import Horizon, ModelRules, Study
-from stressorkit.stats.risk_metrics import Metrics, Scored, bootstrap_metrics, cutoff_at
+from stressorkit.stats.risk_metrics import Metrics, bootstrap_metrics, cutoff_at
+from stressorkit.stats.score_groups import Scored
 
 SELECTED_SHARE = 0.8
 _TO_REPORT = {"rows": 1000, "others": 10}
@@ -58,7 +59,7 @@ class HeldOut:
 class Training:
     """The fitted models, and what a report tells of their fitting."""
 
-    fitted: Fitted
+    fitted: FittedStudy
     rules: dict[str, ModelRules]  # as they ran
     trained: dict[Key, Trained]
     held_out: dict[Key, HeldOut]
@@ -100,11 +101,11 @@ def train(
     trainer = _Trainer(records, cohort, study, rows, blocks, runnable.models, tune)
     for horizon in rows.samples:
         trainer.fit_horizon(horizon, progress)
-    uncalibrated = Fitted(blocks, trainer.models)
+    uncalibrated = FittedStudy(blocks, trainer.models)
     held_out = trainer.on_development(uncalibrated) if rows.development else trainer.out_of_fold
     models = [calibrated(model, held_out[model.key], study) for model in trainer.models]
     return Training(
-        Fitted(blocks, models, _leader(held_out)),
+        FittedStudy(blocks, models, _leader(held_out)),
         runnable.models,
         trainer.trained,
         held_out,
@@ -208,7 +209,7 @@ class _Trainer:
             np.flatnonzero(~np.isin(matrix.blocks, of_sources)),
         )
 
-    def on_development(self, fitted: Fitted) -> dict[Key, HeldOut]:
+    def on_development(self, fitted: FittedStudy) -> dict[Key, HeldOut]:
         samples = {horizon: self._whole(rows, horizon) for horizon, rows in self.rows.development.items()}
         rows = Rows.union([sample.rows for sample in samples.values()])
         return {

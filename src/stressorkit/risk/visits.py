@@ -4,7 +4,7 @@ import numpy as np
 
 from stressorkit.compiled import Array
 from stressorkit.formats import codes
-from stressorkit.risk.records import EARLIEST, Events, Records, days_of, moments, patients_of
+from stressorkit.risk.records import EARLIEST, Events, Records, days_of, patient_days, patients_of
 
 
 def visits_of(records: Records, *settings: str) -> Events:
@@ -12,21 +12,23 @@ def visits_of(records: Records, *settings: str) -> Events:
     wanted = settings or codes.VISITS
     if not set(codes.VISITS).isdisjoint(records.events.codes):
         return records.events.having(wanted.__contains__)
-    days = records.events.distinct_moments() if codes.OUTPATIENT in wanted else np.empty(0, np.int64)
+    days = records.events.distinct_patient_days() if codes.OUTPATIENT in wanted else np.empty(0, np.int64)
     return Events(days, np.zeros(len(days), np.int32), np.zeros(len(days), np.float32), [codes.OUTPATIENT])
 
 
 def ends_of(visits: Events) -> Array:
-    return moments(patients_of(visits.moment), days_of(visits.moment) + np.nan_to_num(visits.value).astype(np.int64))
+    return patient_days(
+        patients_of(visits.patient_day), days_of(visits.patient_day) + np.nan_to_num(visits.value).astype(np.int64)
+    )
 
 
 def episodes_of(visits: Events, gap_days: int) -> tuple[Array, Array]:
-    """The first and last moment of each run of visits that overlap, or lie at most a gap apart."""
-    return merged_spans(visits.moment, ends_of(visits), gap_days)
+    """The first and last patient_day of each run of visits that overlap, or lie at most a gap apart."""
+    return merged_spans(visits.patient_day, ends_of(visits), gap_days)
 
 
 def merged_spans(starts: Array, ends: Array, gap_days: int) -> tuple[Array, Array]:
-    """Of moments in the order of their starts."""
+    """Of patient_days in the order of their starts."""
     reached = np.maximum.accumulate(ends)
     opens = (starts - np.append(EARLIEST, reached)[:-1] > gap_days) | (np.diff(patients_of(starts), prepend=-1) != 0)
     return starts[opens], reached[np.roll(opens, -1)]

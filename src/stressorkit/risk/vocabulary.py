@@ -9,7 +9,7 @@ from stressorkit.risk.diagnoses import grouped
 from stressorkit.risk.features import structured
 from stressorkit.risk.features.block import Scaled
 from stressorkit.risk.features.concepts import ConceptPeriods
-from stressorkit.risk.fitted import Fitted
+from stressorkit.risk.fitted import FittedStudy
 from stressorkit.risk.models import facts
 from stressorkit.risk.models.naive_bayes import NaiveBayes
 from stressorkit.risk.records import Events, Records
@@ -34,7 +34,7 @@ class Coverage:
     share_of_events: float
 
 
-def coverage_of(fitted: Fitted, records: Records) -> list[Coverage]:
+def coverage_of(fitted: FittedStudy, records: Records) -> list[Coverage]:
     """For each kind of code that the models read."""
     known, kinds = _known_codes(fitted)
     of_events = _occurrences(records.events)
@@ -56,7 +56,7 @@ def _occurrences(events: Events) -> dict[str, int]:
     return {code: count for code, count in zip(events.codes, counts, strict=True) if count and not screen_in(code)}
 
 
-def coverage_in_words(fitted: Fitted, records: Records) -> list[str]:
+def coverage_in_words(fitted: FittedStudy, records: Records) -> list[str]:
     own_data = fitted.training_origin.coverage if fitted.training_origin else {}
     sentences = []
     for kind in coverage_of(fitted, records):
@@ -72,7 +72,7 @@ def coverage_in_words(fitted: Fitted, records: Records) -> list[str]:
     return sentences
 
 
-def _known_codes(fitted: Fitted) -> tuple[set[str], set[str]]:
+def _known_codes(fitted: FittedStudy) -> tuple[set[str], set[str]]:
     """The codes and groups that any of the models has, and the kinds that they read."""
     known: set[str] = set()
     kinds: set[str] = set()

@@ -56,7 +56,9 @@ class Association:
 
 
 def analyse(units: Units, design: Design) -> Association:
-    table, cases = units.table, units.table[OUTCOME].sum()
+    """Test each type in all units and, with ``design.by``, in each stratum."""
+    table = units.table
+    cases = table[OUTCOME].sum()
     if cases in (0, len(table)):
         who = f"{'All' if cases else 'None'} of the {len(table):,} {units.unit}s"
         outcome = " or ".join(design.outcome) + (" after the window" if design.window else "")
@@ -70,10 +72,7 @@ def analyse(units: Units, design: Design) -> Association:
         rows = _rows(None, [table], units, covariates, design)
     else:
         by = covariate(design.by)
-        table = table.with_columns(typed(table[by], design.by, as_levels=True).fill_null(NO_STRATUM))
-        if design.suppress:  # a stratum's very name can tell who is in it
-            is_rare = pl.len().over(by) < design.suppress
-            table = table.with_columns(pl.when(is_rare).then(pl.lit(SMALL_STRATA)).otherwise(by).alias(by))
+        table = _with_strata(table, design.by, design.suppress)
         strata = table.sort(by).partition_by(by, as_dict=True)
         rows = _rows(ALL_STRATA, list(strata.values()), units, [*covariates, by], design)
         for (name,), stratum in strata.items():
@@ -94,6 +93,14 @@ def analyse(units: Units, design: Design) -> Association:
     )
 
 
+def _with_strata(table: pl.DataFrame, name: str, suppress: int | None) -> pl.DataFrame:
+    """With the column as categories. A small stratum's very name can tell who is in it, so those are merged."""
+    column = covariate(name)
+    table = table.with_columns(typed(table[column], name, as_levels=True).fill_null(NO_STRATUM))
+    is_small = pl.len().over(column) < (suppress or 0)
+    return table.with_columns(pl.when(is_small).then(pl.lit(SMALL_STRATA)).otherwise(column).alias(column))
+
+
 def _complete(table: pl.DataFrame, covariates: list[str]) -> pl.DataFrame:
     return table.drop_nulls([OUTCOME, *covariates])
 
@@ -106,10 +113,14 @@ def _degrees(table: pl.DataFrame, units: Units) -> int:
 def _rows(
     name: str | None, strata: list[pl.DataFrame], units: Units, covariates: list[str], design: Design
 ) -> list[dict[str, Any]]:
+    """A row for each type, of one stratum or of several that are pooled."""
     whole = pl.concat(strata)
     complete = _complete(whole, covariates)
     degrees = _degrees(complete, units)
-    splines = [column for amount in units.amounts if len(complete) for column in log_spline(complete[amount], degrees)]
+    splines = []
+    if len(complete):
+        for amount in units.amounts:
+            splines += log_spline(complete[amount], degrees)
     complete = complete.with_columns(splines)
     terms = [*(column.name for column in splines), *covariates]
 
@@ -121,20 +132,27 @@ def _rows(
             row |= two_by_two.pooled(tables, design.min_cell)
         else:
             row |= two_by_two.crude(tables[0], design.min_cell)
-        if not any(0 < count < (design.suppress or 0) for count in _count(complete, kind).flat):
+        has_count_to_hide = any(0 < count < (design.suppress or 0) for count in _count(complete, kind).flat)
+        if not has_count_to_hide:
             row |= two_by_two.adjusted(complete, exposure(kind), OUTCOME, terms)
         if precipitant(kind) in whole.columns and (exposed := int(whole[exposure(kind)].sum())):
             named = int(whole[precipitant(kind)].sum())
             row |= {"precipitant": named, "precipitant_share": named / exposed}
         rows.append(row)
-    for p, q in (("p", "q"), ("adjusted_p", "adjusted_q")):
-        tested = [row for row in rows if p in row]
-        for row, value in zip(tested, false_discovery_control([row[p] for row in tested]), strict=True):
-            row[q] = value
+    _add_q_values(rows, "p", "q")
+    _add_q_values(rows, "adjusted_p", "adjusted_q")
     return rows
 
 
+def _add_q_values(rows: list[dict[str, Any]], p_column: str, q_column: str) -> None:
+    """Benjamini and Hochberg's, over the rows that were tested."""
+    tested = [row for row in rows if p_column in row]
+    for row, q_value in zip(tested, false_discovery_control([row[p_column] for row in tested]), strict=True):
+        row[q_column] = q_value
+
+
 def _count(units: pl.DataFrame, kind: str) -> Array:
+    """The 2x2 table, in the order of ``CELLS``."""
     cells = 2 * ~units[exposure(kind)].to_numpy() + ~units[OUTCOME].to_numpy()
     return np.bincount(cells, minlength=4).reshape(2, 2)
 

@@ -12,6 +12,8 @@ _LEAST_SPREAD = 0.01  # of the log odds
 
 
 class CalibrationSums:
+    """Spiegelhalter's z, the calibration slope, and observed over expected outcomes."""
+
     def __init__(self, outcome: Array, risk: Array, patient: Array, weight: Array) -> None:
         patient_of = np.unique(patient, return_inverse=True)[1]
 

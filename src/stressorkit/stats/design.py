@@ -7,7 +7,9 @@ from stressorkit.errors import InputError, choices
 from stressorkit.mention import SUICIDE, TEMPORALITIES
 from stressorkit.schema import Schema
 
-PATIENT, NOTE = UNITS = ("patient", "note")
+PATIENT = "patient"
+NOTE = "note"
+UNITS = (PATIENT, NOTE)
 DEFAULT_OUTCOME = ("ideation", "attempt")
 
 

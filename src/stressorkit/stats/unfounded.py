@@ -18,6 +18,7 @@ def founded_mention_scores(scores: pl.DataFrame, unreviewed: Stratum) -> pl.Data
 
 
 def blanked(scores: pl.DataFrame, is_unfounded: pl.Expr) -> pl.DataFrame:
+    """A table of mentions' scores, without the figures of some rows."""
     return scores.with_columns(pl.when(~is_unfounded).then(pl.col("value", "ci_low", "ci_high")))
 
 

@@ -86,14 +86,14 @@ class _Scene:
 
     def resolve(self, pronoun: _Person, excluded: _Person | None) -> tuple[Referent, _Person | None]:
         """Whom a pronoun stands for, with the other person who fits it best."""
-        fitting = [one for one in self.named if one != excluded and one.gender in ("any", pronoun.gender)]
+        fitting = [person for person in self.named if person != excluded and person.gender in ("any", pronoun.gender)]
         if pronoun.gender != "any" and self.patient_gender not in (None, pronoun.gender):
             return Referent.OTHER, fitting[-1] if fitting else None
         if not fitting:
             if excluded and excluded.gender in ("any", pronoun.gender):
                 return Referent.LIKELY_PATIENT, None
             return Referent.PATIENT if self.named and pronoun.gender != "any" else Referent.NONE, None
-        if topics := [one for one in self.topics if one in fitting]:
+        if topics := [topic for topic in self.topics if topic in fitting]:
             return Referent.LIKELY_OTHER, topics[-1]
         if not self.has_patient_since:
             return Referent.EITHER, fitting[-1]

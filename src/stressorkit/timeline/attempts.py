@@ -157,13 +157,15 @@ def _join(attempt: Attempt, period: Attempt) -> None:
 
 def _may_be_same(earlier: Attempt, later: Attempt) -> bool:
     """A true second attempt soon after the first is much written about, told beside it, or of another kind."""
-    timed = [one for one in later.tellings if one.when]
+    timed = [telling for telling in later.tellings if telling.when]
     if timed and all(one.is_history and one.earliest == one.latest and not one.method for one in timed):
         return True  # a problem list gives the day on which "history of" was entered
     if later.earliest - earlier.latest > timedelta(AFTERMATH_DAYS):
         return False
-    notes, later_notes = ({one.note for one in attempt.tellings if one.when} for attempt in (earlier, later))
-    methods, later_methods = ({one.method for one in attempt.tellings} - {None} for attempt in (earlier, later))
+    notes, later_notes = (
+        {telling.note for telling in attempt.tellings if telling.when} for attempt in (earlier, later)
+    )
+    methods, later_methods = ({telling.method for telling in attempt.tellings} - {None} for attempt in (earlier, later))
     differs = bool(methods and later_methods and methods.isdisjoint(later_methods))
     return not (differs or notes & later_notes or (earlier.is_well_attested and later.is_well_attested))
 
@@ -189,6 +191,9 @@ def _number_by_methods(tellings: Sequence[Telling]) -> int:
 
 def attempt_table(attempts: Mapping[int, Attempts]) -> pl.DataFrame:
     """The columns that ``phenotype`` gives."""
-    rows = [(patient, one.number, one.last, ";".join(one.methods) or None) for patient, one in attempts.items()]
+    rows = [
+        (patient, attempt.number, attempt.last, ";".join(attempt.methods) or None)
+        for patient, attempt in attempts.items()
+    ]
     columns = {"patient": pl.UInt32, "attempts": pl.Int64, "last_attempt": pl.String, "methods": pl.String}
     return pl.DataFrame(rows, columns, orient="row")  # type: ignore[arg-type]

@@ -51,7 +51,7 @@ def fit_logistic(model: Logistic, rows: pl.DataFrame) -> dict[str, float]:
 
 def _fit_by_kind(models: Mapping[Kind, Logistic], rows: pl.DataFrame) -> Iterator[tuple[str, dict[str, float]]]:
     for name, model in {model.name: model for model in models.values()}.items():
-        kinds = [kind.value for kind, one in models.items() if one is model]
+        kinds = [kind.value for kind, candidate in models.items() if candidate is model]
         yield name, fit_logistic(model, rows.filter(pl.col("kind").is_in(kinds)).drop_nulls("is_true"))
 
 

@@ -57,7 +57,11 @@ class _Corpus(NamedTuple):
         forms = [note for note in notes if any(relayout(note.text, rng))]
         versions += [changed(note, relayout, rng) for note in forms * _LAYOUTS_PER_NOTE]
         per_example = sentence_examples(list(examples_of(versions, language)), heads)
-        distinct = {(one.passage, one.targets.tobytes()): one for sentences in per_example for one in sentences}
+        distinct = {
+            (sentence.passage, sentence.targets.tobytes()): sentence
+            for sentences in per_example
+            for sentence in sentences
+        }
         return cls(heads, list(distinct.values()), _term_phrases(language), sources.digest_of(notes))
 
 
@@ -154,7 +158,7 @@ def scout_anew(
 
 def _save(student: Tagger, corpus: _Corpus, old: Model, folder: Path) -> None:
     """Put the student in place of the model's encoder. Its scout stays, until the command 'scout' replaces it."""
-    network = to_network(student, [one.passage for one in corpus.sentences if one.holds_mention])
+    network = to_network(student, [sentence.passage for sentence in corpus.sentences if sentence.holds_mention])
     old_scout = old.encoder.scout if old.encoder else None
     new = Encoder(network, student.tokenizer.to_str(), student.heads, corpus.digest, scout=old_scout)
     replace(old, encoder=new, sources="").save(folder)

@@ -56,7 +56,7 @@ def with_second_tier(
 def _likely_to_be_read(sentences: list[SentenceExample], analysis: Analysis) -> list[SentenceExample]:
     """The sentences that hold a mention, or that the first tier nominates. The encoder is never asked of the others."""
     nominated = set(nominate(analysis).sentences.tolist())
-    return [one for index, one in enumerate(sentences) if one.holds_mention or index in nominated]
+    return [sentence for index, sentence in enumerate(sentences) if sentence.holds_mention or index in nominated]
 
 
 def _passing_mentions(scout: Scout, encoder: Encoder, sentences: list[SentenceExample], analysis: Analysis) -> Scout:

@@ -85,7 +85,9 @@ def _patients(paths: list[Path], run: Run) -> list[Item]:
     if not all(review.strata for review in reviews):
         raise InputError("Only answers that were saved from a review page can be settled on one. Use 'evaluate'.")
     asked = pl.col("patient_id", *forms_of(run.schema, PATIENT)).fill_null("?")
-    first, second = (one.table.select(asked).rows_by_key("patient_id", named=True, unique=True) for one in reviews)
+    first, second = (
+        review.table.select(asked).rows_by_key("patient_id", named=True, unique=True) for review in reviews
+    )
     strata = reviews[1].strata | reviews[0].strata
     charts = charts_of(run, first | second)
     items = []

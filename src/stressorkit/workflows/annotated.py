@@ -50,6 +50,7 @@ class Annotated:
 
     @classmethod
     def of_run(cls, run: Run) -> "Annotated":
+        """With what the run recorded of how it was made."""
         options = run.record["options"]
         side_files = {name: options[name] for name in _SIDE_FILES if name in options}
         provenance = Provenance(run.record["package_version"], options["tier"], run.record["model_digest"], side_files)
@@ -75,6 +76,7 @@ class Source:
 
     @cached_property
     def run(self) -> Run | None:
+        """The run or runs that the paths name; None, if they name notes."""
         if not any(map(is_run, self.paths)):
             return None
         if not all(map(is_run, self.paths)):
@@ -87,6 +89,7 @@ class Source:
         return [*(self.run.paths() if self.run else self.paths), *named]
 
     def annotated(self, progress: Progress, keep: Sequence[str] = ()) -> Annotated:
+        """The run, or else the notes as annotated now, with the columns in ``keep``."""
         if run := self.run:
             if given := [name for name, value in self.options.items() if value and name not in _NOT_OF_ANNOTATION]:
                 option = given[0].replace("_", "-")

@@ -75,7 +75,7 @@ def _prepared(part: AnnotatedNotes, kept: list[str]) -> AnnotatedNotes:
 
 
 def _kept(notes: pl.DataFrame, name: str) -> pl.Series:
-    kept = notes.columns[4:]
+    kept = [column for column in notes.columns if column not in (*NOTE_KEYS, "characters")]
     for column in kept:
         if plain_name(column) == plain_name(name):
             return notes[column].alias(covariate(name))

@@ -23,9 +23,11 @@ class _Sentences:
     """The notes' sentences, split as the recognizer splits them, and read afresh on each pass."""
 
     def __init__(self, reader: NoteReader, note_count: int, progress: Progress) -> None:
-        self._reader, self._progress = reader, progress
+        self._reader = reader
+        self._progress = progress
         self._language = Language(parse_rules(bundled_rules(from_scratch=True)))
-        self._done, self._total = 0, (_EPOCHS + 1) * note_count
+        self._done = 0
+        self._total = (_EPOCHS + 1) * note_count  # one pass more, to build the vocabulary
 
     def __iter__(self) -> Iterator[list[str]]:
         for part in self._reader.parts():
@@ -50,7 +52,8 @@ def embed(
     """Train skip-gram word2vec with negative sampling, write a word2vec file, and return its number of words."""
     from gensim.models import Word2Vec
 
-    options, target = NoteOptions(**note_options), Path(output)
+    options = NoteOptions(**note_options)
+    target = Path(output)
     inputs = Inputs.find(as_paths(notes), options)
     check_output(target, inputs.paths)
     if target.suffix.lower() in (".gz", ".bz2"):

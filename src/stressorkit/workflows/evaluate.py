@@ -53,9 +53,8 @@ def evaluate(
     paths = as_paths(corpus)
     predicted = _runs_or_file(as_paths(predictions or ()))
     of_predictions = predicted.paths() if isinstance(predicted, Run) else as_paths(predicted or ())
-    _check_outputs(
-        [output, errors], [*paths, *of_predictions, *as_paths(filter(None, [model, terms, ignore, patients]))]
-    )
+    side_files = as_paths(filter(None, [model, terms, ignore, patients]))
+    _check_outputs([output, errors], [*paths, *of_predictions, *side_files])
     evaluation: Evaluation | AnswerEvaluation
     if any(map(holds_answers, paths)):
         if not all(map(holds_answers, paths)):
@@ -79,7 +78,9 @@ def evaluate(
 
 
 def _runs_or_file(paths: list[Path]) -> Run | Path | None:
-    return Run.open(paths) if len(paths) > 1 or any(map(is_run, paths)) else next(iter(paths), None)
+    if len(paths) > 1 or any(map(is_run, paths)):
+        return Run.open(paths)
+    return paths[0] if paths else None
 
 
 def ablate(
@@ -124,8 +125,11 @@ def ablate(
 
 def _ablation_row(stage: str, annotator: Annotator, notes: list[LabelledNote]) -> dict[str, str | float]:
     evaluation = evaluate_model(annotator, notes, annotator.schema)
-    matches, metrics = ("exact", "inexact"), ("precision", "recall", "f1")
-    return {"stage": stage} | {f"{a}_{b}": evaluation.score(b, STRESSOR, a) for a in matches for b in metrics}
+    row: dict[str, str | float] = {"stage": stage}
+    for match in ("exact", "inexact"):
+        for metric in ("precision", "recall", "f1"):
+            row[f"{match}_{metric}"] = evaluation.score(metric, STRESSOR, match)
+    return row
 
 
 def _check_outputs(outputs: list[PathLike | None], inputs: list[Path]) -> None:

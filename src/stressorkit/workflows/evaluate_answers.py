@@ -78,14 +78,17 @@ def evaluate_answers(
     owners = found["patient_id"].fill_null(found[reviewed.key])
     scores = score_answers(compared, weights, owners, _groups(found, known, by) if known and by else None)
     errors = pl.concat(
-        reviewed.table.select(reviewed.key, answer=pl.lit(name), reviewer=name, found=found[name]).filter(one.differs())
-        for name, one in compared.items()
+        reviewed.table.select(reviewed.key, answer=pl.lit(name), reviewer=name, found=found[name]).filter(
+            answer.differs()
+        )
+        for name, answer in compared.items()
     )
     if not (is_agreement or reviewed.is_weighted):
         remarks += _remarks_on_sampling(compared, whole)
-    for stratum in [] if is_agreement else unreviewed_strata(reviewed.row_strata()):
-        scores = founded_answer_scores(scores, stratum)
-        remarks.append(remark_on(stratum, reviewed.unit))
+    if not is_agreement:
+        for stratum in unreviewed_strata(reviewed.row_strata()):
+            scores = founded_answer_scores(scores, stratum)
+            remarks.append(remark_on(stratum, reviewed.unit))
     return AnswerEvaluation(scores, errors, reviewed.unit, len(found), remarks, is_agreement, is_weighted)
 
 
@@ -127,9 +130,14 @@ def _compared(
     true = comparable(reviewed.table, name, form, schema)
     ours = comparable(found, name, form, schema)
     if is_agreement:
-        is_judged = ours.is_not_null() | (found[name].is_null() & (form != Form.FLAG) & (not reviewed.strata))
+        blank_means_none = form != Form.FLAG and not reviewed.strata
+        is_judged = ours.is_not_null() | (found[name].is_null() & blank_means_none)
         true = pl.select(pl.when(is_judged).then(true)).to_series()
-    return Compared(form, true, ours if form == Form.VALUE else ours.fill_null(False if form == Form.FLAG else []))
+    if form == Form.FLAG:
+        ours = ours.fill_null(False)
+    elif form == Form.LIST:
+        ours = ours.fill_null([])
+    return Compared(form, true, ours)
 
 
 def _groups(found: pl.DataFrame, known: Patients, by: str) -> pl.Series:
@@ -143,8 +151,8 @@ def _groups(found: pl.DataFrame, known: Patients, by: str) -> pl.Series:
 def _remarks_on_sampling(compared: dict[str, Compared], whole: pl.DataFrame) -> list[str]:
     """Without weights, a sample that is rich in flagged rows flatters sensitivity."""
     enriched = []
-    for name, one in compared.items():
-        if one.form == Form.FLAG and len(ours := one.found.filter(one.true.is_not_null())):
+    for name, answer in compared.items():
+        if answer.form == Form.FLAG and len(ours := answer.found.filter(answer.true.is_not_null())):
             share = float((whole[name] == YES).sum()) / len(whole)
             if 0 < share < 1 and binomtest(int(ours.sum()), len(ours), share).pvalue < _UNLIKELY:
                 enriched.append(name)

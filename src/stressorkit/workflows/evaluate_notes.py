@@ -69,8 +69,8 @@ def _as_sample(notes: list[LabelledNote], found: list[list[Mention]], schema: Sc
         scores = founded_mention_scores(scores, stratum)
         remarks.append(remark_on(stratum, "note"))
     # A file of format 1 does not say which notes were flagged, so that is told from the findings.
-    is_of_one_stratum = all(one and one.design == FORMAT_1 and not one.unflagged for one in strata)
-    if is_of_one_stratum and all(any(one.assertion == POSITIVE for one in mentions) for mentions in found):
+    is_of_one_stratum = all(stratum and stratum.design == FORMAT_1 and not stratum.unflagged for stratum in strata)
+    if is_of_one_stratum and all(any(mention.assertion == POSITIVE for mention in mentions) for mentions in found):
         scores = blanked(scores, (pl.col("level") == "note") & (pl.col("metric") != "ppv"))
         remarks.append("All the reviewed notes are flagged, so they give no sensitivity, and recall is only theirs.")
     return replace(evaluation, scores=scores, remarks=remarks)

@@ -24,7 +24,8 @@ def export(run: PathLike | Iterable[PathLike], output: PathLike, *, to: str) -> 
     """Write a run in another form, and return the paths written."""
     if to not in FORMATS:
         raise InputError(f"'{to}' is not an export format. {choices(to, FORMATS)}")
-    source, target = Run.open(run), Path(output)
+    source = Run.open(run)
+    target = Path(output)
     check_output(target, source.paths())
     if to == "cuis":
         write_table(target, map(cui_counts, source.mention_parts()))

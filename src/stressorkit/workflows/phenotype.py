@@ -140,21 +140,22 @@ def _remarks(charts: Charts, annotated: Annotated, unit: str, as_of: date | None
 
 
 def _write(path: Path, result: Phenotypes, charts: Charts, annotated: Annotated, as_of: date | None) -> None:
-    made = [
-        f"Mentions were found with {annotated.provenance}.",
-        *([f"Notes up to {as_of} were used."] if as_of else []),
-    ]
+    about = [f"Mentions were found with {annotated.provenance}."]
+    if as_of:
+        about.append(f"Notes up to {as_of} were used.")
+    about += result.remarks
     if path.suffix.lower() == _PAGE:
         from stressorkit.reports.patients import write_patients_page
 
-        write_patients_page(path, charts, annotated.parts(), [*made, *result.remarks], result.codes)
+        write_patients_page(path, charts, annotated.parts(), about, result.codes)
     elif path.suffix.lower() == XLSX:
         sheets = {
             f"{result.unit}s": result.table,
             "dictionary": data_dictionary(result.table.columns, charts.timeline.topics, result.unit),
-            **({} if result.codes is None else {"codes": result.codes}),
-            "about": pl.DataFrame({"about": [*made, *result.remarks]}),
         }
+        if result.codes is not None:
+            sheets["codes"] = result.codes
+        sheets["about"] = pl.DataFrame({"about": about})
         write_workbook(path, sheets)
     else:
         write_table(path, result.table)

@@ -68,9 +68,8 @@ def review(
 
     ignores_some = "ignore" in source.record["options"]
     overview = None if blind else Overview.of(source.mentions(), ignores_some=ignores_some)
-    ReviewPage(unit=unit, items=items, schema=source.schema, task=(by, seed), blind=blind, overview=overview).write(
-        target
-    )
+    page = ReviewPage(unit=unit, items=items, schema=source.schema, task=(by, seed), blind=blind, overview=overview)
+    page.write(target)
     return len(items)
 
 
@@ -83,18 +82,21 @@ def _flagging(asked: Sequence[str], run: Run, unit: str) -> list[str]:
     found = {name: find_label(name, known) for name in asked}
     if unknown := [name for name, spelled in found.items() if not spelled]:
         raise InputError(f"'{unknown[0]}' is no --type of a {unit}. {choices(unknown[0], known)}")
-    return [name for name in known if name in found.values()] or ([] if unit == NOTE else list(_SUICIDALITY))
+    if not asked and unit == PATIENT:
+        return list(_SUICIDALITY)
+    return [name for name in known if name in found.values()]
 
 
 def _trained_notes(run: Run, model: PathLike | None) -> list[str]:
     keys: Array = run.trained_on
     if model:
         keys = np.union1d(keys, Model.load(Path(model), with_encoder=False).trained_on)
+    if not len(keys):
+        return []
     trained = []
-    for part in run.note_parts() if len(keys) else ():
-        trained += (
-            part["note_id"].filter(np.isin(note_keys(part.select("note_id", "text").iter_rows()), keys)).to_list()
-        )
+    for part in run.note_parts():
+        is_trained = np.isin(note_keys(part.select("note_id", "text").iter_rows()), keys)
+        trained += part["note_id"].filter(is_trained).to_list()
     return trained
 
 
@@ -155,6 +157,7 @@ class _Drawing:
         account.leave_out("used in training the model", int(is_trained.sum()))
         ids = ids.drop_nulls().filter(~is_trained)
         if ids.is_empty():
-            raise InputError(f"The run {self.run.name} holds no {unit}{' outside its training' * bool(trained)}.")
+            which = " outside its training" if trained else ""
+            raise InputError(f"The run {self.run.name} holds no {unit}{which}.")
         is_flagged = ids.is_in(flagged.implode())
         return draw(ids, is_flagged, self.by, self.size, self.seed)

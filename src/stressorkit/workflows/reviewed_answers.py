@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,7 +16,17 @@ from stressorkit.schema import Schema
 from stressorkit.timeline.questions import NOTE, PATIENT, Form, forms_of, members_of
 from stressorkit.timeline.screens import LEVELS
 
-_YEAR = r"((?:19|2[0-2])\d\d)"
+
+class _Spelling(NamedTuple):
+    pattern: str  # whose group is the value that is compared
+    remedy: str
+
+
+_WHOLE_NUMBER = _Spelling(r"^0*(\d+)(?:\.0)?$", "Write a whole number.")
+_SPELLINGS = {
+    "level": _Spelling(f"^({'|'.join(LEVELS)})$", choices("", LEVELS)),
+    "last_attempt": _Spelling(r"((?:19|2[0-2])\d\d)", "Write a year or date."),
+}
 
 
 @dataclass(frozen=True)
@@ -30,8 +41,9 @@ class ReviewedAnswers:
     @classmethod
     def read(cls, paths: Sequence[Path], schema: Schema) -> "ReviewedAnswers":
         """Several files are taken as parts of one review."""
-        first, *others = parts = [cls._read_one(path, schema) for path in paths]
-        if any(other.unit != first.unit for other in others):
+        parts = [cls._read_one(path, schema) for path in paths]
+        first = parts[0]
+        if any(part.unit != first.unit for part in parts):
             raise InputError("Some of the tables are about patients, and some about notes. Evaluate them apart.")
         if len({part.is_weighted for part in parts}) > 1:
             raise InputError("Some of the tables have sampling weights, and some have none. Evaluate them apart.")
@@ -118,11 +130,9 @@ def comparable(table: pl.DataFrame, name: str, form: Form, schema: Schema) -> pl
         is_bad = values.list.set_difference([member.lower() for member in allowed]).list.len() > 0
         remedy = choices("", allowed)
     else:
-        pattern, remedy = {
-            "level": (f"^({'|'.join(LEVELS)})$", choices("", LEVELS)),
-            "last_attempt": (_YEAR, "Write a year or date."),
-        }.get(name, (r"^0*(\d+)(?:\.0)?$", "Write a whole number."))
-        values = words.str.extract(pattern)
+        spelling = _SPELLINGS.get(name, _WHOLE_NUMBER)
+        remedy = spelling.remedy
+        values = words.str.extract(spelling.pattern)
         is_bad = values.is_null() & words.is_not_null()
     if "place" in table.columns and is_bad.fill_null(False).any():
         raise InputError(f"{table['place'].filter(is_bad)[0]}: '{name}' cannot be read. {remedy}")

@@ -9,7 +9,7 @@ from stressorkit.formats import codes
 from stressorkit.progress import Progress
 from stressorkit.risk.cohort import Cohort, build_cohort
 from stressorkit.risk.features.catalogue import lack_of
-from stressorkit.risk.fitted import Fitted
+from stressorkit.risk.fitted import FittedStudy
 from stressorkit.risk.outcomes import outcomes_of
 from stressorkit.risk.readers.dataset import Roster, records_of
 from stressorkit.risk.readers.folder import dated_table, extra_tables, open_dataset
@@ -39,16 +39,15 @@ class Source:
         self.records = records if through is None else records.through(through)
         self._notes = NoteSource(folder, dataset.notes, roster, study, progress, workers)
 
-    def cohort(self, *, for_scoring: bool = False, is_split: bool = True) -> Cohort:
+    def cohort(self, *, for_scoring: bool = False) -> Cohort:
         """Scoring needs outcomes only to leave out the same rows, so it does without what is not recorded."""
         rules = self.study.outcome
         path = self.folder.path / rules.table if rules.table else None
         table = dated_table(self.folder, path) if path and (path.is_file() or not for_scoring) else None
         outcomes = outcomes_of(self.records, rules, table, strict=not for_scoring)
         if self._through is not None:
-            outcomes = outcomes.only(days_of(outcomes.moment) <= self._through)
-        study = self.study if is_split else self.study.changed(split={"method": "random"})
-        return build_cohort(self.records, outcomes, study, for_scoring=for_scoring)
+            outcomes = outcomes.only(days_of(outcomes.patient_day) <= self._through)
+        return build_cohort(self.records, outcomes, self.study, for_scoring=for_scoring)
 
     def with_notes(
         self, blocks: Collection[str], rows: Rows, notes: Sequence[Path], *, screens_of: Rows | None = None
@@ -57,7 +56,7 @@ class Source:
         return self._notes.added_to(self.records, blocks, rows, notes, screens_of)
 
     def for_models(
-        self, fitted: Fitted, rows: Rows, notes: Sequence[Path], *, screens_of: Rows | None = None
+        self, fitted: FittedStudy, rows: Rows, notes: Sequence[Path], *, screens_of: Rows | None = None
     ) -> Records:
         """The same for fitted models, which cannot do without any of their blocks."""
         records = self.with_notes(fitted.blocks, rows, notes, screens_of=screens_of)

@@ -13,7 +13,8 @@ from stressorkit.formats.table.cells import numbers
 from stressorkit.formats.table.columns import PATIENT, Kind, optional, required
 from stressorkit.formats.table.reader import read_table
 from stressorkit.formats.tables import check_suffix, write_table
-from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics, cutoff_at, metric_table
+from stressorkit.stats.risk_metrics import bootstrap_metrics, cutoff_at, metric_table
+from stressorkit.stats.score_groups import Scored
 
 _SPECIFICITY = 0.95
 _GROUPS = {"model": optional("model"), "horizon": optional("horizon_days")}
@@ -38,7 +39,8 @@ def risk_evaluate(
 
     Without thresholds, sensitivity and PPV are given at the one that has 95% specificity.
     """
-    path, thresholds = Path(scores), list(thresholds)
+    path = Path(scores)
+    thresholds = list(thresholds)
     if output:
         check_suffix(Path(output))
         check_output(Path(output), [path])
@@ -46,7 +48,8 @@ def risk_evaluate(
         raise InputError("--threshold is a probability between 0 and 1: write 0.05 for 5%.")
     results = {}
     for (model, horizon), rows in _read(path).partition_by(*_GROUPS, as_dict=True).items():
-        outcome, score = rows["outcome"].to_numpy(), rows["score"].to_numpy()
+        outcome = rows["outcome"].to_numpy()
+        score = rows["score"].to_numpy()
         is_probability = bool(((score >= 0) & (score <= 1)).all())
         if outcome.all() or not outcome.any():
             raise InputError(
@@ -76,12 +79,12 @@ def _read(path: Path) -> pl.DataFrame:
     outcome = pl.col("outcome").str.to_lowercase().replace_strict(_OUTCOMES, default=None, return_dtype=pl.Boolean)
     has_horizon = table["horizon"].is_not_null()
     table = table.with_columns(outcome, numbers(table["horizon"]).cast(pl.Int64, strict=False))
+    has_any_id = table["patient_id"].count() > 0
     problems = {
         "outcome is not 0 or 1": table["outcome"].is_null(),
         "horizon is not a number of days": has_horizon & table["horizon"].is_null(),
         "score is not a number": ~table["score"].is_finite().fill_null(False),
-        "patient id is missing, though other rows have one": table["patient_id"].is_null()
-        & (table["patient_id"].count() > 0),
+        "patient id is missing, though other rows have one": table["patient_id"].is_null() & has_any_id,
     }
     for problem, is_wrong in problems.items():
         if is_wrong.any():

@@ -17,7 +17,7 @@ from stressorkit.reports.risk.content import Table
 from stressorkit.reports.risk.flow import flow_tables, outcomes_by_year, visits_by_setting
 from stressorkit.reports.risk.methods import follow_up_in_words
 from stressorkit.reports.risk.page import REPORT_FILES, check_report_folder, write_report
-from stressorkit.risk.assessment import assess, assess_baselines, score_table
+from stressorkit.risk.assessment import score_table
 from stressorkit.risk.design import Design
 from stressorkit.risk.outcomes import unmatched_codes
 from stressorkit.risk.provenance import origin_of
@@ -96,13 +96,8 @@ def risk_fit(
     records = source.with_notes(blocks_of(plan, wanted), used, note_paths, screens_of=judged)
     training = train(records, cohort, plan, rows, named, tune, progress)
     fitted = replace(training.fitted, origins=[origin_of(training.fitted, records, design, plan)])
-    results = Results(
-        plan,
-        records,
-        design,
-        fitted,
-        assess(fitted, records, cohort, design.splits, plan, progress),
-        assess_baselines(records, cohort, design.splits, plan),
+    results = replace(
+        Results.judged(fitted, records, design, plan, progress),
         training=training,
         remarks=[*remarks, *training.remarks],
         true_risks=true_risks_of(source.folder, records, design, plan),
@@ -115,11 +110,12 @@ def risk_fit(
 
 
 def write_results(folder: Path, results: Results, suppress: int) -> None:
+    """The scores of the judged rows, their metrics, and the report."""
     scores = (
-        score_table(results.records, one.rows, one.model.name, one.horizon, one.scored.score).with_columns(
-            outcome=one.scored.outcome.astype(np.int8)
-        )
-        for one in results.evaluations
+        score_table(
+            results.records, evaluation.rows, evaluation.model.name, evaluation.horizon, evaluation.scored.score
+        ).with_columns(outcome=evaluation.scored.outcome.astype(np.int8))
+        for evaluation in results.evaluations
     )
     write_table(folder / "scores.parquet", scores)
     write_table(folder / "metrics.csv", results.metrics())

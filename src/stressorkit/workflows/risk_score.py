@@ -56,7 +56,7 @@ def risk_score(
     study = stored.study
 
     source = Source(Folder(Path(data), date_format), study, progress, workers, through=today)
-    if today is not None and not len(source.records.events.moment):
+    if today is not None and not len(source.records.events.patient_day):
         raise InputError(f"{data} holds nothing from before --as-of {as_of}.")
     everyone = source.cohort(for_scoring=True)
     if today is not None:

@@ -14,7 +14,6 @@ from stressorkit.formats.table.dates import day_of_option
 from stressorkit.progress import Progress, quiet
 from stressorkit.reports.risk.flow import flow_tables, outcomes_by_year
 from stressorkit.reports.risk.page import check_report_folder
-from stressorkit.risk.assessment import assess, assess_baselines
 from stressorkit.risk.design import Design
 from stressorkit.risk.outcomes import unmatched_codes
 from stressorkit.risk.provenance import origin_of, unseen_rows
@@ -66,7 +65,7 @@ def risk_validate(
     study = stored.study.changed(outcome={"outcomes_complete_from": None, "outcomes_complete_through": through})
 
     source = Source(Folder(Path(data), date_format), study, progress, workers)
-    cohort, remarks = unseen_rows(source.cohort(is_split=False), source.records, fitted, study, first_day)
+    cohort, remarks = unseen_rows(source.cohort(), source.records, fitted, study, first_day)
     if not len(cohort.rows):
         reasons = "; ".join(reason for reason, count in cohort.excluded.items() if count)
         raise InputError(f"No row of {data} is left to judge the model on. Left out were rows {reasons}.")
@@ -76,15 +75,14 @@ def risk_validate(
     judged = judged_rows(design.splits)
     records = source.for_models(fitted, judged, note_paths, screens_of=judged)
 
-    evaluations = assess(fitted, records, cohort, design.splits, study, progress)
-    updates = [recalibrate_model(one, study) for one in evaluations if one.is_own_horizon] if recalibrate else []
-    results = Results(
-        study,
-        records,
-        design,
-        fitted,
-        evaluations,
-        assess_baselines(records, cohort, design.splits, study),
+    results = Results.judged(fitted, records, design, study, progress)
+    updates = []
+    if recalibrate:
+        updates = [
+            recalibrate_model(evaluation, study) for evaluation in results.evaluations if evaluation.is_own_horizon
+        ]
+    results = replace(
+        results,
         recalibrated=[evaluation for _, evaluation in updates],
         remarks=[*remarks, *on_scaling, *unmatched_codes(records, study.outcome), *coverage_in_words(fitted, records)],
         true_risks=true_risks_of(source.folder, records, design, study),
@@ -97,7 +95,7 @@ def risk_validate(
         write_results(draft, results, suppress)
         if recalibrate:
             origins = [*fitted.origins, origin_of(fitted, records, design, study)]
-            updated = replace(fitted, models=[one for one, _ in updates], origins=origins)
+            updated = replace(fitted, models=[model for model, _ in updates], origins=origins)
             save_models(draft, replace(stored, fitted=updated), ledger)
     flow = [*flow_tables(design, study, suppress), outcomes_by_year(cohort, suppress)]
     return RiskFit(flow, results.all_remarks(), results.metrics(), results, ledger_so_far())

@@ -102,7 +102,7 @@ class CrfTrainer:
         )
         progress(step, 0, settings.iterations)
         for_attributes, for_tags = itertools.tee(self._sequences(category))
-        return crf.fit((one.attributes for one in for_attributes), (one.tags for one in for_tags))
+        return crf.fit((sequence.attributes for sequence in for_attributes), (sequence.tags for sequence in for_tags))
 
     def _sequences(self, category: str) -> Iterator[_Sequence]:
         rng = np.random.default_rng(self._settings.seed)
@@ -131,7 +131,7 @@ class CrfTrainer:
         """How much more a sentence with a stressor counts: as set, up to the corpus's own ratio."""
         if REWEIGHTING not in self._settings.stages:
             return 1
-        holding = [one.batch.sentences.any(one.tags(STRESSOR) != Tag.OUTSIDE) for one in self._examples]
+        holding = [example.batch.sentences.any(example.tags(STRESSOR) != Tag.OUTSIDE) for example in self._examples]
         return max(1, min(self._settings.weight, round(1 / np.concatenate(holding).mean())))
 
     def fold(self, fitted: Mapping[str, "CRF | None"]) -> Crf:

@@ -21,7 +21,7 @@ def fit_details(
     mentions = [mention for example in examples for mention in example.mentions]
     classifiers = dict(earlier.classifiers) if earlier else {}
     for name in (name for name, detail in schema.details.items() if detail.values):
-        values = [str(one.details[name] or NOT_SAID) if name in one.details else None for one in mentions]
+        values = [str(mention.details[name] or NOT_SAID) if name in mention.details else None for mention in mentions]
         rows = LabelledRows.of(examples, features, values)
         if len(rows.labels):
             classifiers[name] = LinearClassifier.fit(rows, _INVERSE_PENALTY, classifiers.get(name))

@@ -129,7 +129,9 @@ class Encoder:
             files["scout.onnx"] = self.scout.network.graph
             head_weights["scout"] = self.scout.network.head_weights
         if corrections := self.corrections:
-            files["corrections.npz"] = pack({one.name: getattr(corrections, one.name) for one in fields(corrections)})
+            files["corrections.npz"] = pack(
+                {part.name: getattr(corrections, part.name) for part in fields(corrections)}
+            )
         return files | {"encoder.json": json_bytes(described), "heads.npz": pack(head_weights)}
 
     @classmethod

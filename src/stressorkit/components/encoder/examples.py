@@ -75,7 +75,7 @@ def _hides_its_subject(batch: Batch, passages: list[Passage], first: int, mentio
         return False
     sentence = int(batch.sentences.of_token[first])
     passage = passages[sentence]
-    names_another = any(one.referent in _NOT_THE_PATIENT for one in batch.people.references(sentence))
+    names_another = any(reference.referent in _NOT_THE_PATIENT for reference in batch.people.references(sentence))
     names_family = _FAMILY.search(" ".join((*passage.heading, *passage.words)))
     return len(passage.words) <= _TERSE and not (names_another or names_family)
 

@@ -79,7 +79,7 @@ def passages_of(batch: Batch, sentences: Array, *, with_markers: bool = True) ->
             references = batch.people.references(sentence)
             for token, marker in (_pronoun_markers(references) | marked_tokens.get(sentence, {})).items():
                 words[token - first] += f" {marker.sign}"
-            if any(one.referent == Referent.AFTER_OTHER for one in references):
+            if any(reference.referent == Referent.AFTER_OTHER for reference in references):
                 heading.append(_REFERENT_MARKERS[Referent.AFTER_OTHER].sign)
             if batch.is_beside_distress[sentence]:
                 heading.append(_DISTRESS_MARKER.sign)
@@ -98,7 +98,7 @@ def _heading_before(batch: Batch, token: int) -> list[str]:
 
 
 def _pronoun_markers(references: list[Reference]) -> dict[int, Marker]:
-    resolved = (one for one in references if one.is_pronoun and one.referent != Referent.NONE)
+    resolved = (reference for reference in references if reference.is_pronoun and reference.referent != Referent.NONE)
     return {one.token: _REFERENT_MARKERS[one.referent] for one in resolved}
 
 

@@ -14,7 +14,7 @@ def cuis_of(context: SpanContext, types: Array) -> Array:
     table = context.batch.rule_table
     cuis = np.full(len(types), None)
     for category, rows in context.rows_of_category.items():
-        of_type = {name: one.cui for name, one in context.batch.schema.categories[category].types.items()}
+        of_type = {name: described.cui for name, described in context.batch.schema.categories[category].types.items()}
         cuis[rows] = [of_type.get(name) for name in types[rows]]
     rules = np.column_stack([context.site_rule, context.term_rules])
     fits = table.has_cui[rules] & (table.type_names[rules] == types[:, None])

@@ -34,7 +34,7 @@ class Stories:
         self._category = context.category
         self._distance = np.minimum(distance, 3)[:, None]
         self._named = (names_patient + 2 * names_other)[:, None]
-        self._referent = np.array([one.referent for one in context.references], np.int64)[:, None]
+        self._referent = np.array([reference.referent for reference in context.references], np.int64)[:, None]
         self._answer = batch.answers.of_token[first][:, None]
 
     def features(self, assertions: Array) -> Array:

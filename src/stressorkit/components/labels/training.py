@@ -34,6 +34,8 @@ def fit_labeller(examples: Sequence[Example], earlier: Labeller | None = None) -
     types = [None if mention.category == CONCEPT else mention.type for mention in mentions]
     return Labeller(
         type=fit("type", of_type, types, inverse_penalty=0.5),
-        assertion=fit("assertion", of_assertion, [one.assertion for one in mentions], inverse_penalty=0.3),
-        temporality=fit("temporality", of_modifiers, [one.temporality for one in mentions], inverse_penalty=0.1),
+        assertion=fit("assertion", of_assertion, [mention.assertion for mention in mentions], inverse_penalty=0.3),
+        temporality=fit(
+            "temporality", of_modifiers, [mention.temporality for mention in mentions], inverse_penalty=0.1
+        ),
     )

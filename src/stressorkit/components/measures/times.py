@@ -170,7 +170,7 @@ def dates_in(sentence: str, today: date | None) -> list[Measure]:
         return found
     for pattern, convert in _DATE_PATTERNS:
         for match in pattern.finditer(sentence):
-            if not any(match.start() < one.end and one.start < match.end() for one in found):
+            if not any(match.start() < measure.end and measure.start < match.end() for measure in found):
                 value = convert(match, today)
                 is_future = value and today and value > today.isoformat()
                 found.append(Measure(*match.span(), None if is_future else value))

@@ -82,7 +82,7 @@ def _add_unnamed(
             continue
         today = analysis.date_of(tokens.notes[first])
         region = _region(batch, names, first, first)
-        found = [one for one in _form_results(batch, region, items, answered, today) if one.start not in taken]
+        found = [result for result in _form_results(batch, region, items, answered, today) if result.start not in taken]
         is_scale = bool(found) and found[0].item.values != range(2)
         if is_scale:
             found = [one for one in found if one.item == found[0].item]
@@ -111,13 +111,13 @@ def _results(
     name_end = int(tokens.ends[region.start - 1])
     stop = int(tokens.ends[region.stop - 1]) + 1
     on_form = list(_form_results(batch, region, items, answered, today))
-    is_whole_form = len({one.item.item for one in on_form}) > 1
+    is_whole_form = len({result.item.item for result in on_form}) > 1
     in_prose = [] if is_whole_form else list(items_in_prose(tokens.plain_text, name_end, stop, items))
     # A lone form item further down, with a word of the same item, is more likely another question.
-    given = {one.item.item: one.start for one in in_prose}
-    on_form = [one for one in on_form if one.start <= given.get(one.item.item, one.start) or one.date]
+    given = {result.item.item: result.start for result in in_prose}
+    on_form = [result for result in on_form if result.start <= given.get(result.item.item, result.start) or result.date]
     yield from on_form
-    yield from (one for one in in_prose if all(one.item != other.item for other in on_form))
+    yield from (result for result in in_prose if all(result.item != other.item for other in on_form))
     yield from _totals(batch, region, name_end, items, on_form[-1].end if on_form else name_end, today)
 
 

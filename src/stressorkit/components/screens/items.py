@@ -30,11 +30,11 @@ def item_of(label: str, items: Mapping[str, InstrumentItem]) -> InstrumentItem |
     Of several, the label's number decides. Otherwise the last does, as later questions repeat earlier words.
     """
     words = _plain_words(label)
-    asked = (one for name, one in items.items() if name not in (TOTAL, OPENING))
-    named = [one for one in asked if any(f" {phrase} " in words for phrase in one.phrases)]
+    asked = (item for name, item in items.items() if name not in (TOTAL, OPENING))
+    named = [candidate for candidate in asked if any(f" {phrase} " in words for phrase in candidate.phrases)]
     numbered = _NUMBERED.match(label)
     number = numbered[1] if numbered else None
-    with_number = [one for one in named if one.item.split()[0] == number]
+    with_number = [candidate for candidate in named if candidate.item.split()[0] == number]
     if with_number or named:
         return (with_number or named)[-1]
     is_only_a_number = numbered is not None and numbered.end() >= len(label.rstrip(".) "))

@@ -51,7 +51,7 @@ def items_in_prose(text: str, name_end: int, stop: int, items: Mapping[str, Inst
     is_yes_or_no = "1" in items and items["1"].values == range(2)
     found = _yes_or_no_items if is_yes_or_no else _scored_items
     reached = name_end
-    for first, item, match_span in sorted(found(text, name_end, stop, items), key=lambda one: one[0]):
+    for first, item, match_span in sorted(found(text, name_end, stop, items), key=lambda score: score[0]):
         if first > reached + _MOST_GAP:
             return
         reached = max(reached, match_span[1])
@@ -79,7 +79,7 @@ def _scored_items(text: str, start: int, stop: int, items: Mapping[str, Instrume
     if (row := _ALL_SCORES.search(text, start, stop)) and not taken:
         scores = list(re.compile(r"\d").finditer(text, *row.span()))
         if len(scores) == len(numbered):
-            yield from ((row.start(), items[name], one.span()) for name, one in zip(numbered, scores, strict=True))
+            yield from ((row.start(), items[name], score.span()) for name, score in zip(numbered, scores, strict=True))
 
 
 def _yes_or_no_items(text: str, start: int, stop: int, items: Mapping[str, InstrumentItem]) -> _Found:

@@ -63,7 +63,9 @@ class SpanSelector:
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "SpanSelector":
         """The inverse of ``to_files``."""
-        return cls({name: Calibration.from_json(one) for name, one in json.loads(files["calibration.json"]).items()})
+        return cls(
+            {name: Calibration.from_json(stored) for name, stored in json.loads(files["calibration.json"]).items()}
+        )
 
 
 def _may_hold_span(analysis: Analysis, category: str, threshold: float) -> bool:

@@ -96,7 +96,7 @@ def _learnable(spans: list[DraftSpan], account: Account) -> list[DraftSpan]:
     reached: dict[str | None, int] = {}
     dropped = set()
     for span in sorted(
-        (one for one in spans if not _is_ours(one.labels["type"])), key=lambda one: (one.start, -one.end)
+        (span for span in spans if not _is_ours(span.labels["type"])), key=lambda one: (one.start, -one.end)
     ):
         category = span.labels.get("category")
         if span.start < reached.get(category, 0):

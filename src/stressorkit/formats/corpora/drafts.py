@@ -147,7 +147,11 @@ def _category_and_type(span: DraftSpan, labels: LabelRegistry) -> tuple[str, str
     # Tools with one label per span show the category where there is no type.
     categories = labels.schema.categories
     named_category = find_label(type_label, categories)
-    if named_category and category is None and not any(type_label in one.types for one in categories.values()):
+    if (
+        named_category
+        and category is None
+        and not any(type_label in category.types for category in categories.values())
+    ):
         return named_category, None
     category = category or labels.category_of(type_label)
     return category, labels.type(category, type_label)

@@ -55,7 +55,7 @@ def weighted(notes: Sequence[LabelledNote]) -> list[LabelledNote]:
 def _labelled_categories(notes: list[LabelledNote]) -> set[str]:
     """Whoever uses a bundled type follows our definition, and so has labelled stressors and suicide mentions alike."""
     used = {(mention.category, mention.type) for note in notes for mention in note.mentions}
-    ours = {(name, type_name) for name, one in bundled_schema().categories.items() for type_name in one.types}
+    ours = {(name, type_name) for name, category in bundled_schema().categories.items() for type_name in category.types}
     return {category for category, _ in used} | ({STRESSOR, SUICIDE} if used & ours else set())
 
 

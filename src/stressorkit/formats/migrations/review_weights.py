@@ -32,7 +32,7 @@ def strata_by_weight(records: Sequence[Record]) -> dict[float, Stratum]:
 
 def pooled(strata: Sequence[Stratum | None]) -> list[Stratum | None]:
     """A file that reached only one stratum joins the file that has a stratum of that size, and another."""
-    of_format_1 = [one for one in strata if one and one.design == FORMAT_1]
+    of_format_1 = [stratum for stratum in strata if stratum and stratum.design == FORMAT_1]
     by_size = {one.size: one for one in of_format_1 if one.unflagged}
     joined = {one: by_size.get(one.size, one) for one in of_format_1 if not one.unflagged}
-    return [joined.get(one, one) if one else None for one in strata]
+    return [joined.get(stratum, stratum) if stratum else None for stratum in strata]

@@ -95,7 +95,9 @@ class FhirExport:
     def _is_also_a_document(self, report: Record, attachments: list[Record]) -> bool:
         """US Core has servers give the same note as both resources."""
         query = "SELECT 1 FROM attachment WHERE key = ?"
-        return any(self._attachments.execute(query, (_key_of(report, one),)).fetchone() for one in attachments)
+        return any(
+            self._attachments.execute(query, (_key_of(report, attachment),)).fetchone() for attachment in attachments
+        )
 
     def _resources_with(self, word: str) -> Iterator[Record]:
         for line in self._lines():
@@ -125,9 +127,11 @@ class FhirExport:
         index = sqlite3.connect("")
         index.execute("CREATE TABLE binary (id TEXT PRIMARY KEY, json TEXT)")
         binaries = (one for one in self._resources_with(f'"{BINARY}"') if one.get("resourceType") == BINARY)
-        texts = (one for one in binaries if one.get("contentType", "text/plain").lower().startswith(_TEXT_TYPES))
+        texts = (
+            binary for binary in binaries if binary.get("contentType", "text/plain").lower().startswith(_TEXT_TYPES)
+        )
         index.executemany(
-            "INSERT OR REPLACE INTO binary VALUES (?, ?)", ((one["id"], json.dumps(one)) for one in texts)
+            "INSERT OR REPLACE INTO binary VALUES (?, ?)", ((text["id"], json.dumps(text)) for text in texts)
         )
         return index
 
@@ -136,7 +140,11 @@ class FhirExport:
         index = sqlite3.connect("")
         index.execute("CREATE TABLE attachment (key INTEGER PRIMARY KEY)")
         documents = self._resources_with('"DocumentReference"')
-        keys = ((_key_of(one, content["attachment"]),) for one in documents for content in one.get("content", []))
+        keys = (
+            (_key_of(document, content["attachment"]),)
+            for document in documents
+            for content in document.get("content", [])
+        )
         index.executemany("INSERT OR IGNORE INTO attachment VALUES (?)", keys)
         return index
 

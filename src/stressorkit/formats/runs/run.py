@@ -91,8 +91,8 @@ class Run:
         paths = []
         for folder in self.folders:
             paths += [folder.path / RUN_FILE, *(folder.path / table for table in folder.tables)]
-            for one in folder.record["inputs"]:
-                paths += files_of_input(one) or [Path(one["path"])]
+            for source in folder.record["inputs"]:
+                paths += files_of_input(source) or [Path(source["path"])]
         return paths
 
     def _parts(self, table: str) -> list[Path]:

@@ -18,13 +18,13 @@ from stressorkit.formats.table.lookup import Lookup
 
 def deliveries_of(record: dict[str, Any]) -> dict[int, list[dict[str, Any]]]:
     """The inputs that were read together: those of the first command, and the new ones of each update."""
-    groups = itertools.groupby(record["inputs"], key=lambda one: one["delivery"])
+    groups = itertools.groupby(record["inputs"], key=lambda source: source["delivery"])
     return {delivery: list(inputs) for delivery, inputs in groups}
 
 
 def present_files(recorded: list[dict[str, Any]], options: NoteOptions) -> Inputs:
     """Those of a delivery's files that are still there."""
-    files = {Path(one["path"]): [file for file in files_of_input(one) if file.is_file()] for one in recorded}
+    files = {Path(source["path"]): [file for file in files_of_input(source) if file.is_file()] for source in recorded}
     return Inputs({path: held for path, held in files.items() if path != STDIN}, options)
 
 
@@ -65,11 +65,11 @@ def _batches(folder: RunFolder) -> Iterator[pl.DataFrame]:
 
 
 def _paths(folder: RunFolder) -> list[Path]:
-    return [Path(one["path"]) for one in folder.record["inputs"]]
+    return [Path(source["path"]) for source in folder.record["inputs"]]
 
 
 def _why_lost(folder: RunFolder, count: int) -> str:
-    files = [file for one in folder.record["inputs"] for file in files_of_input(one)]
+    files = [file for source in folder.record["inputs"] for file in files_of_input(source)]
     if STDIN in _paths(folder):
         return f"The run {folder.path} was read from standard input, so its notes cannot be read again."
     if missing := [path for path in (*_paths(folder), *files) if not path.exists()]:

@@ -93,13 +93,13 @@ class Update:
     def _changed(self, options: NoteOptions) -> Iterator[_Delivery]:
         for number, recorded in deliveries_of(self._folder.record).items():
             inputs = present_files(recorded, options)
-            digests = {file: digest for one in recorded for file, digest in files_of_input(one).items()}
+            digests = {file: digest for source in recorded for file, digest in files_of_input(source).items()}
             if any(fingerprint(file) != digests[file] for file in inputs.files()):
                 yield _Delivery(number, inputs, recorded_inputs(inputs, number))
 
     def _new(self, paths: Sequence[Path], options: NoteOptions) -> Iterator[_Delivery]:
         record = self._folder.record
-        known = {file.resolve() for one in record["inputs"] for file in files_of_input(one) if file != STDIN}
+        known = {file.resolve() for source in record["inputs"] for file in files_of_input(source) if file != STDIN}
         inputs = Inputs.find(paths, options, known)
         if inputs.files():
             number = len(record["ledger"])
@@ -111,9 +111,9 @@ class Update:
 
     def _check_not_moved(self, recorded: list[dict[str, Any]]) -> None:
         """Ids may be made from a file's name, and then its notes would count twice."""
-        new = {digest for one in recorded for digest in one["files"].values()}
-        for one in self._folder.record["inputs"]:
-            for file, digest in files_of_input(one).items():
+        new = {digest for source in recorded for digest in source["files"].values()}
+        for source in self._folder.record["inputs"]:
+            for file, digest in files_of_input(source).items():
                 if digest in new and file != STDIN and not file.exists():
                     raise InputError(f"{file}, which the run has read, was moved or renamed. Put it back there.")
 
@@ -122,7 +122,7 @@ class Update:
         read = pl.concat(delivery.notes for delivery in self._deliveries)
         if len(shared := read.filter(pl.col("patient_id").drop_nulls().n_unique().over("note_id") > 1)):
             self._refuse_other_patient(shared["note_id"][0])
-        withdrawals = pl.concat([self._withdrawals, *(one.withdrawals() for one in self._deliveries)])
+        withdrawals = pl.concat([self._withdrawals, *(delivery.withdrawals() for delivery in self._deliveries)])
         withdrawals = withdrawals.group_by("note_id").max()
         is_withdrawn = (pl.col("withdrawn_by") > pl.col("delivery")).fill_null(False)
         read = read.unique("note_id", keep="last", maintain_order=True)
@@ -179,7 +179,7 @@ class Update:
         )
 
     def _check_none_vanished(self, unread: pl.DataFrame) -> None:
-        if len(vanished := unread.filter(pl.col("delivery").is_in([one.number for one in self._deliveries]))):
+        if len(vanished := unread.filter(pl.col("delivery").is_in([delivery.number for delivery in self._deliveries]))):
             raise InputError(
                 f"{len(vanished):,} notes of the run {self._folder.path} are no longer in its input files, such as "
                 f"{shown_id(vanished['note_id'][0])}. Restore the file and put new notes in another, "
@@ -227,9 +227,9 @@ class Update:
 
     def _record_after(self, keys: list[str], stage: Path, staged: set[int]) -> dict[str, Any]:
         record = self._folder.record
-        inputs = deliveries_of(record) | {one.number: one.recorded for one in self._deliveries}
+        inputs = deliveries_of(record) | {delivery.number: delivery.recorded for delivery in self._deliveries}
         ledger = dict(enumerate(record["ledger"])) | {
-            one.number: one.reader.account.to_dict() for one in self._deliveries
+            delivery.number: delivery.reader.account.to_dict() for delivery in self._deliveries
         }
         mentions = [part_path(stage if at in staged else self._folder.path, MENTIONS, at) for at in range(len(keys))]
         counts = {
@@ -238,7 +238,7 @@ class Update:
             "parts": len(keys),
         }
         return record | {
-            "inputs": [one for recorded in inputs.values() for one in recorded],
+            "inputs": [source for recorded in inputs.values() for source in recorded],
             "ledger": list(ledger.values()),
             "withdrawn": dict(self._withdrawals.sort("note_id").rows()),
             "keys": keys,

@@ -112,8 +112,8 @@ class Wanted:
         names = set(map(plain_name, header))
         return {
             role
-            for role, one in self.columns.items()
-            if names.intersection(map(plain_name, (*one.names, *one.else_names)))
+            for role, column in self.columns.items()
+            if names.intersection(map(plain_name, (*column.names, *column.else_names)))
         }
 
     def header_among(self, candidates: Iterable[tuple[_Tag, list[str]]], name: str) -> tuple[_Tag, list[str]]:
@@ -133,13 +133,13 @@ class Wanted:
         """The first row of a file without a header is a patient's, so a row is shown only if it is surely a header."""
         names = [name.strip() for name in header if name.strip()]
         is_header = self.recognised(header) and all(
-            re.fullmatch(r"[A-Za-z_]\w{0,39}( \w{1,12})?", one) for one in names
+            re.fullmatch(r"[A-Za-z_]\w{0,39}( \w{1,12})?", name) for name in names
         )
         return f" Its columns are: {', '.join(names[:30])}." if is_header else ""
 
 
 def _held(wanted: Sequence[str], names: list[str]) -> list[int]:
-    return [at for one in dict.fromkeys(map(plain_name, wanted)) for at, name in enumerate(names) if name == one]
+    return [at for sought in dict.fromkeys(map(plain_name, wanted)) for at, name in enumerate(names) if name == sought]
 
 
 def _width(cells: list[str]) -> int:

@@ -12,7 +12,7 @@ def settled_note(note: LabelledNote, other: LabelledNote | None) -> Item:
     """A note that only one of them reviewed is taken as it is."""
     if other is None:
         return _with_disputes(note_item(note, note.mentions), [])
-    sides = [list(bare(one.mentions)) for one in (note, other)]
+    sides = [list(bare(held.mentions)) for held in (note, other)]
     agreed = [mention for mention in sides[0] if mention in sides[1]]
     differing = [[mention for mention in side if mention not in agreed] for side in sides]
     return _with_disputes(note_item(note, agreed), _passages(differing))
@@ -21,7 +21,7 @@ def settled_note(note: LabelledNote, other: LabelledNote | None) -> Item:
 def _passages(sides: Sequence[list[Mention]]) -> list[dict[str, Any]]:
     """The stretches of text on which the sides differ. Mentions of one category that overlap share a stretch."""
     passages: list[dict[str, Any]] = []
-    for mention in sorted((one for side in sides for one in side), key=lambda one: (one.category, one.start)):
+    for mention in sorted((held for side in sides for held in side), key=lambda held: (held.category, held.start)):
         if not (passages and passages[-1]["category"] == mention.category and mention.start < passages[-1]["end"]):
             passages.append({"category": mention.category, "start": mention.start, "end": 0, "sides": [[], []]})
         passage = passages[-1]

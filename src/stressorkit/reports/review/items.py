@@ -26,15 +26,16 @@ def chart_item(patient_id: str, notes: Sequence[LabelledNote], stratum: Stratum 
     """A patient's notes, in order. A blind reviewer is shown where a topic is spoken of, but not how we read it."""
     item = _item(patient_id, notes, stratum)
     fields = ("start", "end") if blind else _FIELDS
-    item["notes"] = [_shown(note, [_picked(one, fields) for one in _findings(note.mentions)]) for note in notes]
+    item["notes"] = [_shown(note, [_picked(finding, fields) for finding in _findings(note.mentions)]) for note in notes]
     item["start"] = {"done": False, "answers": {}}
     return item
 
 
 def editable(mentions: Iterable[Mention]) -> list[dict[str, Any]]:
     return [
-        _picked(one, _FIELDS) | {"details": {MENTION_ID: mention_id(one.category, one.start), **one.details}}
-        for one in _findings(mentions)
+        _picked(finding, _FIELDS)
+        | {"details": {MENTION_ID: mention_id(finding.category, finding.start), **finding.details}}
+        for finding in _findings(mentions)
     ]
 
 

@@ -47,7 +47,7 @@ def labels_of(schema: Schema) -> dict[str, Any]:
     stored = schema.to_dict()
     return {
         "categories": schema.findings,
-        "types": [one for category in schema.findings for one in _types_of(schema, category)],
+        "types": [described for category in schema.findings for described in _types_of(schema, category)],
         "assertions": [_worded(name, _LABELS) for name in ASSERTIONS],
         "temporalities": [_worded(name, _LABELS) for name in TEMPORALITIES],
         "details": [_worded(name, _DETAILS) | detail for name, detail in stored["details"].items()],
@@ -61,7 +61,10 @@ def _types_of(schema: Schema, category: str) -> list[dict[str, Any]]:
     words = {str(topic.type): (readable(topic.name), meaning(topic)) for topic in topics}
     words |= _SUICIDE_TYPES if category == "suicide" else {}
     types = [_worded(name, words) for name in schema.types_of(category)] or [_worded(category, {}) | {"name": None}]
-    return [one | {"category": category, "colour": schema.mention_type(category, one["name"]).colour} for one in types]
+    return [
+        described | {"category": category, "colour": schema.mention_type(category, described["name"]).colour}
+        for described in types
+    ]
 
 
 def _worded(name: str, words: dict[str, tuple[str, str]]) -> dict[str, Any]:

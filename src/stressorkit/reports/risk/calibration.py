@@ -19,7 +19,8 @@ from stressorkit.reports.risk.content import (
 )
 from stressorkit.reports.risk.curves import calibration_plot
 from stressorkit.risk.assessment import Evaluation
-from stressorkit.stats.risk_metrics import Scored, bootstrap_metrics
+from stressorkit.stats.risk_metrics import bootstrap_metrics
+from stressorkit.stats.score_groups import Scored
 
 CALIBRATION = "Calibration"
 UPDATING = "The updated model"
@@ -33,34 +34,38 @@ def calibration_section(report: Report) -> Section:
     )
     section = Section(CALIBRATION, [text])
     for horizon, group in report.results.by_horizon(own_only=True).items():
-        figures = [_figures(report, one) for one in group]
-        rows = [[one.model.name, *map(decimal, own.values())] for one, own in zip(group, figures, strict=True)]
+        figures = [_figures(report, evaluation) for evaluation in group]
+        rows = [
+            [evaluation.model.name, *map(decimal, own.values())] for evaluation, own in zip(group, figures, strict=True)
+        ]
         section.items.append(Table(within(horizon), ("Model", *figures[0]), rows))
-    section.items += [_deciles(report, one) for one in report.results.of_main_model()]
+    section.items += [_deciles(report, evaluation) for evaluation in report.results.of_main_model()]
     return section
 
 
-def _figures(report: Report, one: Evaluation) -> dict[str, float]:
+def _figures(report: Report, evaluation: Evaluation) -> dict[str, float]:
     def metric(name: str, scored: Scored) -> float:
         return float(bootstrap_metrics(scored, replicates=0)[name, None][0])
 
     figures = {}
     if training := report.results.training:
-        held = training.held_out[one.model.key]
-        calibrated = one.model.calibrated(held.log_odds, report.results.study)
+        held = training.held_out[evaluation.model.key]
+        calibrated = evaluation.model.calibrated(held.log_odds, report.results.study)
         figures["z held out, before calibration"] = metric("spiegelhalter_z", held.scored(expit(held.log_odds)))
         figures["z held out, after"] = metric("spiegelhalter_z", held.scored(calibrated))
-        figures["z in the test, before"] = metric("spiegelhalter_z", replace(one.scored, score=expit(one.log_odds)))
-    figures["z in the test, after" if training else "z"] = one.metrics["spiegelhalter_z", None][0]
-    assert one.model.calibration
+        figures["z in the test, before"] = metric(
+            "spiegelhalter_z", replace(evaluation.scored, score=expit(evaluation.log_odds))
+        )
+    figures["z in the test, after" if training else "z"] = evaluation.metrics["spiegelhalter_z", None][0]
+    assert evaluation.model.calibration
     for method in ("logistic", "isotonic"):
-        risks = one.model.calibration.apply(one.log_odds, method)
-        figures[f"ICI, {method}"] = metric("ici_over_rate", replace(one.scored, score=risks))
+        risks = evaluation.model.calibration.apply(evaluation.log_odds, method)
+        figures[f"ICI, {method}"] = metric("ici_over_rate", replace(evaluation.scored, score=risks))
     return figures
 
 
-def _deciles(report: Report, one: Evaluation) -> Table:
-    scored = one.scored
+def _deciles(report: Report, evaluation: Evaluation) -> Table:
+    scored = evaluation.scored
     # Rows with equal scores share a decile.
     decile = np.searchsorted(np.quantile(scored.score, np.arange(1, 10) / 10), scored.score)
     present = np.unique(decile)[::-1]
@@ -77,7 +82,7 @@ def _deciles(report: Report, one: Evaluation) -> Table:
             count(observed[at]),
         ]
         rows.append([str(number), *([HIDDEN] * len(cells) if hidden[at] else cells)])
-    title = f"Deciles of risk {within(one.horizon).lower()}, by '{one.model.name}'"
+    title = f"Deciles of risk {within(evaluation.horizon).lower()}, by '{evaluation.model.name}'"
     return Table(title, ("Decile", "Rows", "Predicted", "Observed", "Outcomes"), rows, is_folded=True)
 
 
@@ -96,13 +101,15 @@ def updating_section(report: Report) -> Section:
         f"{name}, {when}" for name in ("O/E", "Calibration slope", "ICI over the rate") for when in ("before", "after")
     ]
     for horizon, group in results.by_horizon(own_only=True).items():
-        updated = [one for one in results.recalibrated if one.horizon == horizon]
+        updated = [evaluation for evaluation in results.recalibrated if evaluation.horizon == horizon]
         rows = []
         for before, after in zip(group, updated, strict=True):
             calibration = after.model.calibration
             assert calibration
             figures = (
-                shown(one.metrics[key], 2) for key in (OBSERVED_OVER_EXPECTED, SLOPE, _ICI) for one in (before, after)
+                shown(evaluation.metrics[key], 2)
+                for key in (OBSERVED_OVER_EXPECTED, SLOPE, _ICI)
+                for evaluation in (before, after)
             )
             rows.append([before.model.name, decimal(calibration.intercept), decimal(calibration.slope), *figures])
         section.items += [Table(within(horizon), headings, rows), calibration_plot(report, updated, "recalibrated")]

@@ -13,7 +13,8 @@ from stressorkit.risk.characteristics import Demographics
 from stressorkit.risk.cohort import NOUNS
 from stressorkit.risk.results import Results
 from stressorkit.risk.study import Horizon
-from stressorkit.stats.risk_metrics import Metrics, Scored, bootstrap_metrics, estimate
+from stressorkit.stats.risk_metrics import Metrics, bootstrap_metrics, estimate
+from stressorkit.stats.score_groups import Scored
 
 HIDDEN = "hidden"
 FEWER_REPLICATES = 200

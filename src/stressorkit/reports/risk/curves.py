@@ -37,17 +37,19 @@ _BAND = "The band is the main model's pointwise 95% interval."
 class _Curves:
     """One model's metrics along its cutoffs, and along the thresholds of the decision curve."""
 
-    def __init__(self, report: Report, one: Evaluation, thresholds: list[float]) -> None:
-        least_share = max(LEAST_PATIENTS, report.suppress) / len(one.rows)
+    def __init__(self, report: Report, evaluation: Evaluation, thresholds: list[float]) -> None:
+        least_share = max(LEAST_PATIENTS, report.suppress) / len(evaluation.rows)
         shares = _SHARES_FLAGGED[least_share <= _SHARES_FLAGGED]
-        self.cutoffs = _far_apart(report, one, np.quantile(one.scored.score, 1 - shares, method="lower").tolist())
-        self.thresholds = _far_apart(report, one, thresholds[::-1])[::-1]
+        self.cutoffs = _far_apart(
+            report, evaluation, np.quantile(evaluation.scored.score, 1 - shares, method="lower").tolist()
+        )
+        self.thresholds = _far_apart(report, evaluation, thresholds[::-1])[::-1]
         self._metrics: Metrics = bootstrap_metrics(
-            one.scored,
+            evaluation.scored,
             cutoffs=self.cutoffs,
             thresholds=thresholds,
             calibration=False,
-            replicates=report.fewer_replicates if _is_main(report, one) else 0,
+            replicates=report.fewer_replicates if _is_main(report, evaluation) else 0,
             seed=report.results.study.training.seed,
         )
 
@@ -57,14 +59,14 @@ class _Curves:
         return np.array([self._metrics[name, point] for point in points]).reshape(-1, width)
 
 
-def _far_apart(report: Report, one: Evaluation, falling: list[float]) -> list[float]:
+def _far_apart(report: Report, evaluation: Evaluation, falling: list[float]) -> list[float]:
     """Without the cutoffs from which, or from the step to which, a small count could be read."""
     if not report.suppress:
         return falling
     kept = []
-    last = flagging_counts(one.scored, np.inf)
+    last = flagging_counts(evaluation.scored, np.inf)
     for cutoff in falling:
-        counts = flagging_counts(one.scored, cutoff)
+        counts = flagging_counts(evaluation.scored, cutoff)
         if not report.is_small(*counts, *np.abs(np.subtract(counts, last))):
             kept.append(cutoff)
             last = counts
@@ -77,8 +79,8 @@ def curves(report: Report, group: list[Evaluation]) -> Iterator[Plot]:
     rate = group[0].scored.outcome.mean()
     thresholds = np.linspace(0, min(5 * rate, 0.9), _DECISION_POINTS + 1)[1:].tolist()
     roc, precision, decision = (new_figure(5.4, 5.2).subplots() for _ in range(3))
-    for one, style in _styled(report, group):
-        own = _Curves(report, one, thresholds)
+    for evaluation, style in _styled(report, group):
+        own = _Curves(report, evaluation, thresholds)
         caught = own.along("sensitivity", own.cutoffs)
         false_alarms = 1 - own.along("specificity", own.cutoffs)[:, 0]
         _draw(roc, np.append(0, false_alarms), np.pad(caught, ((1, 0), (0, 0))), style)
@@ -115,11 +117,11 @@ def curves(report: Report, group: list[Evaluation]) -> Iterator[Plot]:
 def calibration_plot(report: Report, group: list[Evaluation], kind: str) -> Plot:
     figure = new_figure(5.4, 5.2)
     axes, below = figure.subplots(2, sharex=True, height_ratios=(4, 1))
-    for one, style in _styled(report, group):
-        replicates = report.fewer_replicates if _is_main(report, one) else 0
-        _draw(axes, *calibration_curve(one.scored, replicates, report.results.study.training.seed), style)
+    for evaluation, style in _styled(report, group):
+        replicates = report.fewer_replicates if _is_main(report, evaluation) else 0
+        _draw(axes, *calibration_curve(evaluation.scored, replicates, report.results.study.training.seed), style)
 
-    risks = next(one for one in group if _is_main(report, one)).scored.score
+    risks = next(judged for judged in group if _is_main(report, judged)).scored.score
     top = min(1.0, max(1.05 * np.quantile(risks, 0.995), 2 * group[0].scored.outcome.mean()))
     sizes, borders = np.histogram(risks.clip(max=top), _HISTOGRAM_BARS, (0, top))
     below.stairs(np.where(sizes >= report.suppress, sizes, 0), borders, fill=True, color=BLUE, alpha=0.6)
@@ -137,18 +139,21 @@ def calibration_plot(report: Report, group: list[Evaluation], kind: str) -> Plot
     return Plot(file_name(kind, horizon), caption, _finished(axes))
 
 
-def _is_main(report: Report, one: Evaluation) -> bool:
-    return one.model.name == report.results.fitted.main_model
+def _is_main(report: Report, evaluation: Evaluation) -> bool:
+    return evaluation.model.name == report.results.fitted.main_model
 
 
 def _styled(report: Report, group: list[Evaluation]) -> Iterator[tuple[Evaluation, dict[str, Any]]]:
     """The main model first."""
-    for place, one in enumerate(sorted(group, key=lambda one: not _is_main(report, one))):
-        label = one.model.name.replace("$", r"\$").lstrip("_")  # which Matplotlib would take for its own marks
+    for place, evaluation in enumerate(sorted(group, key=lambda judged: not _is_main(report, judged))):
+        label = evaluation.model.name.replace("$", r"\$").lstrip("_")  # which Matplotlib would take for its own marks
         if place == 0:
-            yield one, {"label": label, "color": BLUE, "linewidth": 2.2, "zorder": 3}
+            yield evaluation, {"label": label, "color": BLUE, "linewidth": 2.2, "zorder": 3}
         else:
-            yield one, {"label": label, "color": _OTHER_COLOURS[(place - 1) % len(_OTHER_COLOURS)], "linewidth": 1.1}
+            yield (
+                evaluation,
+                {"label": label, "color": _OTHER_COLOURS[(place - 1) % len(_OTHER_COLOURS)], "linewidth": 1.1},
+            )
 
 
 def _draw(axes: Axes, across: Array, values: Array, style: dict[str, Any]) -> None:

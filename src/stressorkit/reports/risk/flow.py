@@ -70,9 +70,9 @@ def _seen(
 ) -> list[tuple[str, str, str]]:
     """The samples of the training rows that models were fitted on."""
     models: dict[tuple[int, int], list[str]] = {}
-    for key, one in trained.items():
+    for key, trained_model in trained.items():
         if key.horizon == horizon:
-            models.setdefault((one.rows_seen, one.outcomes_seen), []).append(key.name)
+            models.setdefault((trained_model.rows_seen, trained_model.outcomes_seen), []).append(key.name)
     return [
         (f"of which seen by {listed(names) if len(models) > 1 else 'the models'}", count(rows), _count(cases, suppress))
         for (rows, cases), names in models.items()
@@ -91,11 +91,11 @@ def _coded_days(outcomes: Outcomes, suppress: int) -> Table:
 
 
 def outcomes_by_year(cohort: Cohort, suppress: int) -> Table:
-    years = days_of(cohort.outcomes.moment).astype("datetime64[D]").astype("datetime64[Y]")
+    years = days_of(cohort.outcomes.patient_day).astype("datetime64[D]").astype("datetime64[Y]")
     rows = _lines({str(year): n for year, n in zip(*np.unique(years, return_counts=True), strict=True)}, suppress)
     return Table("Outcomes by year, among all patients", ("Year", "Outcomes"), rows or [("any", "0")])
 
 
 def visits_by_setting(records: Records, suppress: int) -> str:
-    counts = {code.partition("/")[2]: len(visits_of(records, code).moment) for code in VISITS}
+    counts = {code.partition("/")[2]: len(visits_of(records, code).patient_day) for code in VISITS}
     return f"Visits: {', '.join(f'{_count(n, suppress)} {name}' for name, n in counts.items())}."

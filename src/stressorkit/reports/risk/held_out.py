@@ -23,13 +23,13 @@ def held_out_section(report: Report) -> Section:
     source = (
         "the development set" if study.split.development else f"{study.training.folds} folds of the training patients"
     )
-    evaluations = [one for one in results.evaluations if one.is_own_horizon]
+    evaluations = [evaluation for evaluation in results.evaluations if evaluation.is_own_horizon]
     rows = []
-    for one in evaluations:
-        held = training.held_out[one.model.key]
+    for evaluation in evaluations:
+        held = training.held_out[evaluation.model.key]
         metrics = held.ranking(study.report.bootstraps, study.training.seed)
-        figures = (shown(side[key]) for key in (AUROC, AUPRC) for side in (metrics, one.metrics))
-        rows.append([_label(one), *figures, str(training.trained[one.model.key].size or "default")])
+        figures = (shown(side[key]) for key in (AUROC, AUPRC) for side in (metrics, evaluation.metrics))
+        rows.append([_label(evaluation), *figures, str(training.trained[evaluation.model.key].size or "default")])
     headings = ("Model", "AUROC held out", "AUROC in the test", "AUPRC held out", "AUPRC in the test", "Size")
     text = f"These figures are from {source}. They often flatter a model, so quote those of the test set."
     if not study.split.development:
@@ -39,20 +39,22 @@ def held_out_section(report: Report) -> Section:
     return Section(TITLE, [text, Table("", headings, rows), *_stacks(training, evaluations)])
 
 
-def _label(one: Evaluation) -> str:
-    return one.model.name if one.horizon is None else f"{one.model.name}, {one.horizon} days"
+def _label(evaluation: Evaluation) -> str:
+    return (
+        evaluation.model.name if evaluation.horizon is None else f"{evaluation.model.name}, {evaluation.horizon} days"
+    )
 
 
 def _stacks(training: Training, evaluations: list[Evaluation]) -> list[Table]:
     rows = []
     headings = []
-    for one in evaluations:
-        stack = one.model.predictor
+    for evaluation in evaluations:
+        stack = evaluation.model.predictor
         if isinstance(stack, Stack) and len(stack.learners) > 1:
-            losses = training.trained[one.model.key].losses
+            losses = training.trained[evaluation.model.key].losses
             headings = [*(f"Weight of {name}" for name in stack.learners), *(f"Loss of {name}" for name in losses)]
             figures = (*map(decimal, stack.weights), *(decimal(loss, 4) for loss in losses.values()))
-            rows.append([_label(one), count(len(stack.columns)), *figures])
+            rows.append([_label(evaluation), count(len(stack.columns)), *figures])
     title = "Stacking weights, and out-of-fold log loss"
     return [Table(title, ("Model", "Predictors", *headings), rows)] if rows else []
 
@@ -66,7 +68,10 @@ def truth_section(report: Report) -> Section:
     for horizon, group in results.by_horizon(own_only=True).items():
         truth = results.true_risks[horizon]
         lines = []
-        for name, scores in [("true risk", truth), *((one.model.name, one.scored.score) for one in group)]:
+        for name, scores in [
+            ("true risk", truth),
+            *((evaluation.model.name, evaluation.scored.score) for evaluation in group),
+        ]:
             metrics = bootstrap_metrics(replace(group[0].scored, score=scores), calibration=False, replicates=0)
             gap = np.abs(scores - truth).mean() / truth.mean() if horizon else None
             lines.append([name, *(decimal(metrics[key][0], 3) for key in (AUROC, AUPRC)), decimal(gap)])

@@ -28,35 +28,35 @@ _ROUNDING = 1e-7  # a score at a threshold, but for this, has not passed it
 def lifetime_sections(report: Report) -> Iterator[Section]:
     """For the first naive Bayes model of a study of patients."""
     results = report.results
-    for one in results.evaluations:
-        model = one.model.predictor
-        if one.horizon is None and isinstance(model, NaiveBayes):
+    for evaluation in results.evaluations:
+        model = evaluation.model.predictor
+        if evaluation.horizon is None and isinstance(model, NaiveBayes):
             if results.training:
-                yield _alarms(report, results.training, one, model)
+                yield _alarms(report, results.training, evaluation, model)
                 yield odds_ratios_section(report, model)
-            caption = f"The mean running score of '{one.model.name}' in {report.judged_set}."
-            yield Section("Mean score over time", [Plot("running-score", caption, _courses(report, one, model))])
+            caption = f"The mean running score of '{evaluation.model.name}' in {report.judged_set}."
+            yield Section("Mean score over time", [Plot("running-score", caption, _courses(report, evaluation, model))])
             return
 
 
-def _alarms(report: Report, training: Training, one: Evaluation, model: NaiveBayes) -> Section:
+def _alarms(report: Report, training: Training, evaluation: Evaluation, model: NaiveBayes) -> Section:
     results = report.results
     records = results.records
     cohort = results.design.cohort
     is_held_out = is_held_out_at_random(records, results.study)[cohort.rows.patient]
     tested = cohort.rows[is_held_out & ~is_for_development(records, results.study)[cohort.rows.patient]]
     controls = cohort.rows[~is_held_out & ~cohort.labels(cohort.rows, None)]
-    highest = _unbiased_scores(report, training, one, model, controls)
+    highest = _unbiased_scores(report, training, evaluation, model, controls)
     strata = model.facts.strata(records, tested)
     strata_of_controls = model.facts.strata(records, controls)
 
     text = (
-        f"Here '{one.model.name}' runs over the whole record of every patient in the test half, as it would in a "
-        "clinic. Each sex has its own threshold, from the highest scores that its training controls ever reach. The "
+        f"Here '{evaluation.model.name}' runs over the whole record of every patient in the test half, as it would in "
+        "a clinic. Each sex has its own threshold, from the highest scores that its training controls ever reach. The "
         "alarm is a patient's first crossing of it, and the warning is the time from then to the outcome."
     )
     section = Section("Alarms and years of warning", [text])
-    for level in one.cutoffs:
+    for level in evaluation.cutoffs:
         thresholds = np.full(len(tested), np.inf)
         for name in model.strata:
             if len(own := highest[(strata_of_controls == name).to_numpy()]):
@@ -67,14 +67,16 @@ def _alarms(report: Report, training: Training, one: Evaluation, model: NaiveBay
     return section
 
 
-def _unbiased_scores(report: Report, training: Training, one: Evaluation, model: NaiveBayes, rows: Rows) -> Array:
+def _unbiased_scores(
+    report: Report, training: Training, evaluation: Evaluation, model: NaiveBayes, rows: Rows
+) -> Array:
     """Of training patients, each by a model that did not see them where there is one."""
     records = report.results.records
-    sample = training.held_out[one.model.key].sample
+    sample = training.held_out[evaluation.model.key].sample
     fold_of_patient = np.full(len(records.patients), -1)
     fold_of_patient[sample.rows.patient] = sample.folds
     scores = model.log_odds(records, rows)
-    for fold, predictor in training.trained[one.model.key].fold_predictors.items():
+    for fold, predictor in training.trained[evaluation.model.key].fold_predictors.items():
         assert isinstance(predictor, NaiveBayes)
         is_in = fold_of_patient[rows.patient] == fold
         scores[is_in] = predictor.log_odds(records, rows[is_in])
@@ -98,7 +100,7 @@ def _alarm_lines(report: Report, rows: Rows, alarm_day: Array) -> Iterator[list[
             yield [f"{name}: {level}", *figures]
 
 
-def _courses(report: Report, one: Evaluation, model: NaiveBayes) -> Figure:
+def _courses(report: Report, evaluation: Evaluation, model: NaiveBayes) -> Figure:
     figure = new_figure(10, 3.4)
     forwards, backwards = figure.subplots(1, 2, sharey=True)
     years = np.arange(0, _YEARS + 0.5, 0.5)
@@ -110,8 +112,11 @@ def _courses(report: Report, one: Evaluation, model: NaiveBayes) -> Figure:
             is_enough = len(observed) >= max(LEAST_PATIENTS, report.suppress)
             yield model.follow(report.results.records, observed).last.mean() if is_enough else np.nan
 
-    for label, colour, chosen in (("Cases", ORANGE, one.scored.outcome), ("Controls", BLUE, ~one.scored.outcome)):
-        rows = one.rows[chosen]
+    for label, colour, chosen in (
+        ("Cases", ORANGE, evaluation.scored.outcome),
+        ("Controls", BLUE, ~evaluation.scored.outcome),
+    ):
+        rows = evaluation.rows[chosen]
         rows = rows[:: math.ceil(len(rows) / _MOST_FOLLOWED)]
         forwards.plot(years, list(mean_scores(rows, rows.start, 1)), color=colour, label=label)
         backwards.plot(years, list(mean_scores(rows, rows.day, -1)), color=colour)

@@ -41,7 +41,7 @@ def _table_one(report: Report) -> Table:
         columns[f"{name}, no outcome"] = places[~has_outcome[places]]
         columns[f"{name}, outcome"] = places[has_outcome[places]]
 
-    first_day = days_of(records.events.moment[records.events.between(rows.patient, EARLIEST, rows.day)[0]])
+    first_day = days_of(records.events.patient_day[records.events.between(rows.patient, EARLIEST, rows.day)[0]])
     last_day = np.minimum(results.design.cohort.follow_up.last_day(rows.patient), records.death_days()[rows.patient])
     measures = {
         "Age": records.first_ages(rows),

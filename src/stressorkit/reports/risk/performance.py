@@ -19,7 +19,8 @@ from stressorkit.reports.risk.content import (
 from stressorkit.reports.risk.curves import curves
 from stressorkit.risk.assessment import POSITIVE, BaselineEvaluation, Evaluation
 from stressorkit.risk.study import Horizon
-from stressorkit.stats.risk_metrics import Metrics, Scored
+from stressorkit.stats.risk_metrics import Metrics
+from stressorkit.stats.score_groups import Scored
 
 PERFORMANCE = "Performance"
 BASELINES = "Against what a clinic knows"
@@ -56,8 +57,11 @@ def _main_table(report: Report, horizon: Horizon, group: list[Evaluation]) -> Ta
         columns |= {"Observed over expected": (OBSERVED_OVER_EXPECTED, 2), "Calibration slope": (SLOPE, 2)}
     is_small = report.is_small(group[0].scored.outcome.sum())
     rows = [
-        [one.model.name, *(HIDDEN if is_small else shown(one.metrics[key], places) for key, places in columns.values())]
-        for one in group
+        [
+            evaluation.model.name,
+            *(HIDDEN if is_small else shown(evaluation.metrics[key], places) for key, places in columns.values()),
+        ]
+        for evaluation in group
     ]
     return Table(within(horizon), ("Model", *columns), rows)
 
@@ -70,11 +74,11 @@ def _flagging_cells(report: Report, scored: Scored, metrics: Metrics, cutoff: fl
 def _flagging_table(report: Report, horizon: Horizon, group: list[Evaluation], level: float) -> Table:
     rows = [
         [
-            one.model.name,
-            percent(one.cutoffs[level]),
-            *_flagging_cells(report, one.scored, one.metrics, one.cutoffs[level]),
+            evaluation.model.name,
+            percent(evaluation.cutoffs[level]),
+            *_flagging_cells(report, evaluation.scored, evaluation.metrics, evaluation.cutoffs[level]),
         ]
-        for one in group
+        for evaluation in group
     ]
     title = f"{within(horizon)}, aiming at {level:.0%} specificity"
     return Table(title, ("Model", "Threshold", *_FLAGGING_HEADINGS), rows)
@@ -114,11 +118,14 @@ def comparisons_section(report: Report) -> Section:
     """Each model against the first, and each with timed concepts against its untimed twin."""
     tables = []
     for horizon, (first, *others) in report.results.by_horizon(own_only=True).items():
-        untimed = [one for one in others if "totals" in one.model.blocks][:1]
-        timed = [one for one in others if {"windows", "epochs"} & set(one.model.blocks)]
-        pairs = [*((one, first) for one in others), *((one, twin) for twin in untimed for one in timed)]
+        untimed = [other for other in others if "totals" in other.model.blocks][:1]
+        timed = [other for other in others if {"windows", "epochs"} & set(other.model.blocks)]
+        pairs = [
+            *((other, first) for other in others),
+            *((evaluation, twin) for twin in untimed for evaluation in timed),
+        ]
         if pairs:
-            rows = [_difference(one, other) for one, other in pairs]
+            rows = [_difference(evaluation, other) for evaluation, other in pairs]
             tables.append(Table(within(horizon), ("", "AUROC", "AUPRC", "Rank-sum p"), rows))
     text = (
         "Go by the interval of each paired difference. The one-sided rank-sum test on the AUPRC replicates is the "
@@ -127,10 +134,12 @@ def comparisons_section(report: Report) -> Section:
     return Section("Differences between models", [text, *tables] if tables else [])
 
 
-def _difference(one: Evaluation, other: Evaluation) -> list[str]:
-    test = mannwhitneyu(one.metrics[AUPRC][1:], other.metrics[AUPRC][1:], alternative="greater", nan_policy="omit")
-    differences = (shown(one.metrics[metric] - other.metrics[metric]) for metric in (AUROC, AUPRC))
-    return [f"{one.model.name} less {other.model.name}", *differences, p_value(test.pvalue)]
+def _difference(evaluation: Evaluation, other: Evaluation) -> list[str]:
+    test = mannwhitneyu(
+        evaluation.metrics[AUPRC][1:], other.metrics[AUPRC][1:], alternative="greater", nan_policy="omit"
+    )
+    differences = (shown(evaluation.metrics[metric] - other.metrics[metric]) for metric in (AUROC, AUPRC))
+    return [f"{evaluation.model.name} less {other.model.name}", *differences, p_value(test.pvalue)]
 
 
 def net_benefit_section(report: Report) -> Section:
@@ -141,14 +150,14 @@ def net_benefit_section(report: Report) -> Section:
     section.items.append("Standardised net benefit is net benefit over the rate of the outcome.")
     headings = ("Model", "Threshold per 100,000", "Standardised net benefit", "Flagged", "Caught", "Treating all")
     for horizon, group in report.results.by_horizon(own_only=True).items():
-        rows = [_net_benefit_row(report, one, threshold) for one in group for threshold in thresholds]
+        rows = [_net_benefit_row(report, evaluation, threshold) for evaluation in group for threshold in thresholds]
         section.items.append(Table(within(horizon), headings, rows))
     return section
 
 
-def _net_benefit_row(report: Report, one: Evaluation, threshold: float) -> list[str]:
-    is_hidden = report.gives_away(one.scored, threshold)
+def _net_benefit_row(report: Report, evaluation: Evaluation, threshold: float) -> list[str]:
+    is_hidden = report.gives_away(evaluation.scored, threshold)
     names = ("standardized_net_benefit", "flagged", "sensitivity")
-    cells = (HIDDEN if is_hidden else shown(one.metrics[name, threshold]) for name in names)
-    treating_all = shown(one.metrics["standardized_net_benefit_all", threshold])
-    return [one.model.name, f"{threshold * 100_000:,.0f}", *cells, treating_all]
+    cells = (HIDDEN if is_hidden else shown(evaluation.metrics[name, threshold]) for name in names)
+    treating_all = shown(evaluation.metrics["standardized_net_benefit_all", threshold])
+    return [evaluation.model.name, f"{threshold * 100_000:,.0f}", *cells, treating_all]

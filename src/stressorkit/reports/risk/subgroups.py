@@ -38,24 +38,26 @@ def subgroups_section(report: Report) -> Section:
         if has_repeats:
             is_first = results.design.cohort.is_first_ever(rows)
             groups["Outcome"] = {"first ever": is_first, "repeated": ~is_first}
-        for one in sorted(group, key=lambda one: one.model.name != results.fitted.main_model):
-            section.items.append(_table(report, one, groups))
+        for evaluation in sorted(group, key=lambda judged: judged.model.name != results.fitted.main_model):
+            section.items.append(_table(report, evaluation, groups))
     return section
 
 
-def _table(report: Report, one: Evaluation, groups: dict[str, Levels]) -> Table:
-    cutoffs = [*report.results.study.report.thresholds, *one.cutoffs.values()][-1:]
-    title = f"{within(one.horizon)}: '{one.model.name}'"
+def _table(report: Report, evaluation: Evaluation, groups: dict[str, Levels]) -> Table:
+    cutoffs = [*report.results.study.report.thresholds, *evaluation.cutoffs.values()][-1:]
+    title = f"{within(evaluation.horizon)}: '{evaluation.model.name}'"
     headings = ["", "Rows", "Outcomes", *_RANKING_AND_CALIBRATION]
     for cutoff in cutoffs:
         title += f", with an alert at a risk of {percent(cutoff)}"
         headings += _FLAGGING
-    rows = [row for name, levels in groups.items() for row in _rows(report, one, name, levels, cutoffs)]
-    return Table(title, headings, rows, is_folded=one.model.name != report.results.fitted.main_model)
+    rows = [row for name, levels in groups.items() for row in _rows(report, evaluation, name, levels, cutoffs)]
+    return Table(title, headings, rows, is_folded=evaluation.model.name != report.results.fitted.main_model)
 
 
-def _rows(report: Report, one: Evaluation, name: str, levels: Levels, cutoffs: list[float]) -> Iterator[list[str]]:
-    parts = [one.scored[is_in] for is_in in levels.values()]
+def _rows(
+    report: Report, evaluation: Evaluation, name: str, levels: Levels, cutoffs: list[float]
+) -> Iterator[list[str]]:
+    parts = [evaluation.scored[is_in] for is_in in levels.values()]
     counts = [(int((~part.outcome).sum()), int(part.outcome.sum())) for part in parts]
     hidden = report.hidden_rows(counts)
     # One level's alerts are the whole's less the others', so they are shown or hidden together.

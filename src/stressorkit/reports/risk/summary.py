@@ -44,7 +44,13 @@ def summary_section(report: Report) -> Section:
     )
     return Section(
         TITLE,
-        [aim, *(Passage(within(one.horizon), " ".join(_findings(report, one))) for one in results.of_main_model())],
+        [
+            aim,
+            *(
+                Passage(within(evaluation.horizon), " ".join(_findings(report, evaluation)))
+                for evaluation in results.of_main_model()
+            ),
+        ],
     )
 
 
@@ -52,15 +58,15 @@ def _in_a_sentence(name: str) -> str:
     return f"a {name.lower()}" if name == PRIOR_ATTEMPT else f"the {name}"
 
 
-def _findings(report: Report, one: Evaluation) -> Iterator[str]:
-    scored = one.scored
-    metrics = one.metrics
-    patients = "" if report.noun == "patients" else f" of {count(len(np.unique(one.rows.patient)))} patients"
+def _findings(report: Report, evaluation: Evaluation) -> Iterator[str]:
+    scored = evaluation.scored
+    metrics = evaluation.metrics
+    patients = "" if report.noun == "patients" else f" of {count(len(np.unique(evaluation.rows.patient)))} patients"
     yield (
-        f"Of {count(len(one.rows))} {report.noun}{patients} from {dates_of(one.rows)}, "
+        f"Of {count(len(evaluation.rows))} {report.noun}{patients} from {dates_of(evaluation.rows)}, "
         f"{count(int(scored.outcome.sum()))} had the outcome ({percent(scored.outcome.mean())})."
     )
-    baselines = [baseline for baseline in report.results.baselines if baseline.horizon == one.horizon]
+    baselines = [baseline for baseline in report.results.baselines if baseline.horizon == evaluation.horizon]
     against = (
         listed(f"{baseline.metrics[AUROC][0]:.2f} for {_in_a_sentence(baseline.name)}" for baseline in baselines)
         if baselines
@@ -71,7 +77,7 @@ def _findings(report: Report, one: Evaluation) -> Iterator[str]:
         f"Observed over expected outcomes were {shown(metrics[OBSERVED_OVER_EXPECTED], 2)}, and the calibration slope "
         f"was {shown(metrics[SLOPE], 2) if np.isfinite(metrics[SLOPE][0]) else 'undefined'}."
     )
-    for cutoff in list(one.cutoffs.values())[-1:]:
+    for cutoff in list(evaluation.cutoffs.values())[-1:]:
         if metrics["sensitivity", cutoff][0] > 0 and not report.gives_away(scored, cutoff):
             yield (
                 f"An alert at a risk of {percent(cutoff)} would be raised for "

@@ -19,7 +19,7 @@ def concepts_in(records: Records) -> Events:
 
 @dataclass(frozen=True)
 class ConceptSpace:
-    """Fitted on the totals of the look-back, and then applied to any period."""
+    """FittedStudy on the totals of the look-back, and then applied to any period."""
 
     cuis: list[str]
     idf: Array
@@ -72,7 +72,7 @@ class ConceptPeriods:
         events = concepts_in(records)
         first, stop = lookback(events, rows, self.days)
         if self.kind == "epochs":
-            borders = _epoch_borders(events.moment, first, stop, self.periods, self.period_days)
+            borders = _epoch_borders(events.patient_day, first, stop, self.periods, self.period_days)
         else:
             last_days = rows.day[:, None] - self.period_days * np.arange(self.periods + 1)
             borders = np.maximum(events.between(rows.patient[:, None], 0, last_days)[1], first[:, None])
@@ -81,7 +81,7 @@ class ConceptPeriods:
 
 
 @jit
-def _epoch_borders(moments: Array, firsts: Array, stops: Array, periods: int, gap: int) -> Array:
+def _epoch_borders(patient_days: Array, firsts: Array, stops: Array, periods: int, gap: int) -> Array:
     """Per row, going back in time: where each epoch stops, and last where the oldest starts."""
     borders = np.empty((len(firsts), periods + 1), np.int64)
     for row in range(len(firsts)):
@@ -89,6 +89,6 @@ def _epoch_borders(moments: Array, firsts: Array, stops: Array, periods: int, ga
         for period in range(periods + 1):
             borders[row, period] = event
             event = max(event - 1, firsts[row])
-            while event > firsts[row] and moments[event] - moments[event - 1] <= gap:
+            while event > firsts[row] and patient_days[event] - patient_days[event - 1] <= gap:
                 event -= 1
     return borders

@@ -39,7 +39,9 @@ class ExtraTable:
 
     @classmethod
     def fit(cls, records: Records, rows: Rows, name: str, rules: TableRules) -> "ExtraTable":
-        values, medians, levels = _as_of(records, rows, name, rules.key, rules.lag_days), {}, {}
+        values = _as_of(records, rows, name, rules.key, rules.lag_days)
+        medians = {}
+        levels = {}
         for column in (column for column in values if column.count()):
             as_numbers = numbers(column)
             if as_numbers.count() == column.count():

@@ -12,13 +12,14 @@ from stressorkit.formats.migrations.format_1 import format_1_schema
 from stressorkit.mention import STRESSOR
 from stressorkit.risk.features.block import LEAST_PATIENTS, commonest
 from stressorkit.risk.features.concepts import concepts_in
-from stressorkit.risk.records import Records, Rows, moments
+from stressorkit.risk.records import Records, Rows, patient_days
 from stressorkit.risk.study import FeatureRules
 from stressorkit.schema import bundled_schema
 
 _WORD = r"\b[^\W\d_]{2,}\b"  # numbers are left out, since they may be dates or ids
 _MOST_DOCUMENTS = 5000
-_TOPIC_WORDS, _FOLD_IN_STEPS = 4, 20
+_TOPIC_WORDS = 4  # that name a topic
+_FOLD_IN_STEPS = 20
 
 
 def _counts(records: Records, rows: Rows, days: int, **settings: Any) -> tuple[csr_array, list[str]]:
@@ -26,9 +27,9 @@ def _counts(records: Records, rows: Rows, days: int, **settings: Any) -> tuple[c
     from sklearn.feature_extraction.text import CountVectorizer
 
     assert records.texts is not None
-    noted = records.texts["moment"].to_numpy()
-    first = np.searchsorted(noted, moments(rows.patient, rows.start - days))
-    sizes = np.searchsorted(noted, moments(rows.patient, rows.day), side="right") - first
+    noted = records.texts["patient_day"].to_numpy()
+    first = np.searchsorted(noted, patient_days(rows.patient, rows.start - days))
+    sizes = np.searchsorted(noted, patient_days(rows.patient, rows.day), side="right") - first
     bounds = np.append(0, np.cumsum(sizes))
     used, column = np.unique(np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], sizes), return_inverse=True)
     vectorizer = CountVectorizer(token_pattern=_WORD, dtype=np.float32, **settings)
@@ -82,7 +83,8 @@ class Topics:
         counts, words = _vocabulary(records, rows, rules, stop_words="english")
         if not words:
             return cls([], np.zeros((0, 0), np.float32), rules.text_lookback_days)
-        corpus, settings = list(Sparse2Corpus(counts.T)), {"chunksize": 250, "passes": 2, "eval_every": None}
+        corpus = list(Sparse2Corpus(counts.T))
+        settings = {"chunksize": 250, "passes": 2, "eval_every": None}
         model = LdaModel(corpus, rules.topics, dict(enumerate(words)), random_state=seed, dtype=np.float64, **settings)
         return cls(words, np.ascontiguousarray(model.get_topics().T, np.float32), rules.text_lookback_days)
 

@@ -29,9 +29,11 @@ class Calibration:
         from sklearn.linear_model import LogisticRegression
 
         platt = LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8).fit(scores[:, None], labels, weights)
-        slope, intercept = platt.coef_.item(), platt.intercept_.item()
+        slope = platt.coef_.item()
+        intercept = platt.intercept_.item()
         if slope < _LEAST_SLOPE:
-            slope, intercept = _LEAST_SLOPE, logit(np.average(labels, weights=weights)) - _LEAST_SLOPE * scores.mean()
+            slope = _LEAST_SLOPE
+            intercept = logit(np.average(labels, weights=weights)) - _LEAST_SLOPE * scores.mean()
         isotonic = IsotonicRegression().fit(scores, labels, weights)
         return cls(slope, float(intercept), isotonic.X_thresholds_, isotonic.y_thresholds_)
 

@@ -165,7 +165,9 @@ class _Fitter:
         predictions = np.empty((len(folds), len(self.members)))
         for fold, stack in stacks.items():
             held_out = self.task.matrix.values(stack.columns, folds == fold)
-            predictions[folds == fold] = np.column_stack([one.predict(held_out) for one in stack.learners.values()])
+            predictions[folds == fold] = np.column_stack(
+                [learner.predict(held_out) for learner in stack.learners.values()]
+            )
         return stacks, predictions
 
     def best_size(self) -> int:

@@ -31,7 +31,7 @@ class _Histories(NamedTuple):
 
     first: Array
     stop: Array
-    moment: Array
+    patient_day: Array
     code: Array
     fact_of_code: Array
 
@@ -85,7 +85,7 @@ class NaiveBayes:
     def follow(self, records: Records, rows: Rows, threshold: Array | float = np.inf) -> Course:
         events = records.events
         first, stop = events.between(rows.patient, EARLIEST, rows.day)
-        histories = _Histories(first, stop, events.moment, events.code, self.facts.columns(records))
+        histories = _Histories(first, stop, events.patient_day, events.code, self.facts.columns(records))
         last, highest, crossing = _follow(histories, self._scoring(records, rows), np.full(len(rows), threshold))
         return Course(last, highest, np.where(crossing < 0, LATEST, days_of(crossing)))
 
@@ -99,7 +99,7 @@ class NaiveBayes:
         scoring = self._scoring(records, row)
         (stratum,) = scoring.stratum
         (first,), (stop,) = events.between(row.patient, EARLIEST, row.day)
-        days = days_of(events.moment[first:stop]).tolist()
+        days = days_of(events.patient_day[first:stop]).tolist()
         start = days[0] if days else int(row.start[0])
         names = self.facts.names
         scores = scoring.partial_scores[stratum].tolist()
@@ -139,13 +139,13 @@ def _follow(histories: _Histories, scoring: _Scoring, thresholds: Array) -> tupl
                 counted_for[fact] = row
                 today += scoring.partial_scores[scoring.stratum[row], fact]
             # A day's events have no order, so the score is read only at the day's end.
-            if event + 1 == stop or histories.moment[event + 1] != histories.moment[event]:
+            if event + 1 == stop or histories.patient_day[event + 1] != histories.patient_day[event]:
                 last[row] = round(last[row] + today, 9)
                 today = 0.0
                 best = max(best, last[row])
                 highest[row] = best
                 if crossing[row] < 0 and best > thresholds[row]:
-                    crossing[row] = histories.moment[event]
+                    crossing[row] = histories.patient_day[event]
     return last, highest, crossing
 
 

@@ -14,7 +14,7 @@ from stressorkit.errors import InputError
 from stressorkit.formats import codes
 from stressorkit.formats.ledger import Account
 from stressorkit.formats.table.lookup import Lookup
-from stressorkit.risk.records import Events, Records, moments, to_day
+from stressorkit.risk.records import Events, Records, patient_days, to_day
 
 ALSO = "also"  # the column with a list of further codes that a row stands for
 ICD10_BEGAN = to_day(date(2015, 10, 1))
@@ -135,7 +135,7 @@ class EventCoder:
         self._codes: dict[str, int] = {}
         self._known: dict[tuple[str, bool], int] = {}
         # These grow in place, where joining parts at the end would need twice the memory.
-        self._moment = array("q")
+        self._patient_day = array("q")
         self._code = array("i")
         self._value = array("f")
 
@@ -148,9 +148,9 @@ class EventCoder:
             raw = rows["code"].unique()
             numbers = [self._number(code, bool(is_early)) for code in raw]
             code = rows["code"].replace_strict(raw, numbers, return_dtype=pl.Int32).to_numpy()
-            moment = moments(rows["patient"].to_numpy(), rows["event_day"].to_numpy())
+            patient_day = patient_days(rows["patient"].to_numpy(), rows["event_day"].to_numpy())
             value = rows["value"].cast(pl.Float32).to_numpy()
-            self._moment.frombytes(moment.tobytes())
+            self._patient_day.frombytes(patient_day.tobytes())
             self._code.frombytes(code.tobytes())
             self._value.frombytes(np.where(value >= 0, value, np.float32("nan")).tobytes())
 
@@ -166,4 +166,6 @@ class EventCoder:
         renumbered = np.argsort([self._codes[name] for name in names]).astype(np.int32)
         code = np.frombuffer(self._code, np.int32)
         code[:] = renumbered[code]
-        return Events.of(np.frombuffer(self._moment, np.int64), code, np.frombuffer(self._value, np.float32), names)
+        return Events.of(
+            np.frombuffer(self._patient_day, np.int64), code, np.frombuffer(self._value, np.float32), names
+        )

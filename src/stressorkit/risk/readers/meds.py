@@ -106,7 +106,7 @@ def _events(rows: pl.DataFrame, discharges: pl.DataFrame, account: Account) -> p
     account.leave_out("facts without a time", len(events.filter(is_static)))
     events = events.filter(~is_static)
     is_timed_stay = _IS_STAY & pl.col("time").is_not_null()
-    # A discharge at the very moment of an admission ends the stay before, unless times are only days.
+    # A discharge at the very patient_day of an admission ends the stay before, unless times are only days.
     has_hour = pl.col("time").str.contains(r"[ T]\d.*[1-9]|[ T][1-9]")
     ends = discharges.with_columns(time=pl.when(has_hour).then("time").otherwise(pl.col("time") + "~")).sort("time")
     stays = events.filter(is_timed_stay).sort("time").join_asof(

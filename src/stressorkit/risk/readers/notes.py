@@ -20,7 +20,7 @@ from stressorkit.mention import POSITIVE
 from stressorkit.risk.baselines import CSSRS, PHQ9_ITEM_9
 from stressorkit.risk.readers.dataset import EventCoder, EventTable, Roster, check_placed
 from stressorkit.risk.readers.tables import Folder, batches_of
-from stressorkit.risk.records import EARLIEST, LATEST, Events, Rows, moments
+from stressorkit.risk.records import EARLIEST, LATEST, Events, Rows, patient_days
 from stressorkit.risk.visits import merged_spans
 from stressorkit.schema import Schema
 from stressorkit.timeline.history import answer_history
@@ -128,22 +128,24 @@ class NoteWindows:
     @classmethod
     def before(cls, rows: Rows, days: int | None, roster: Roster) -> "NoteWindows":
         """From so many days before each row's care began to its day; with None, all of its patient's time."""
-        starts = moments(rows.patient, EARLIEST if days is None else rows.start - days)
-        ends = moments(rows.patient, LATEST if days is None else rows.day)
+        starts = patient_days(rows.patient, EARLIEST if days is None else rows.start - days)
+        ends = patient_days(rows.patient, LATEST if days is None else rows.day)
         order = np.argsort(starts)
         return cls(*merged_spans(starts[order], ends[order], 0), roster)
 
     def filter(self, notes: pl.DataFrame) -> pl.DataFrame:
         notes = notes.filter(self.roster.numbers(notes["patient_id"]).is_not_null(), pl.col("date").is_not_null())
-        written = _moments_of(notes, self.roster)
+        written = _patient_days_of(notes, self.roster)
         has_begun = np.searchsorted(self.starts, written, side="right")
         return notes.filter(has_begun > np.searchsorted(self.ends, written))
 
 
-def _moments_of(notes: pl.DataFrame, roster: Roster) -> Array:
-    return moments(roster.numbers(notes["patient_id"]).to_numpy(), notes["date"].cast(pl.Int32).to_numpy())
+def _patient_days_of(notes: pl.DataFrame, roster: Roster) -> Array:
+    return patient_days(roster.numbers(notes["patient_id"]).to_numpy(), notes["date"].cast(pl.Int32).to_numpy())
 
 
 def texts_of(parts: Iterable[pl.DataFrame], roster: Roster) -> pl.DataFrame:
     """Dated notes of known patients, in order."""
-    return pl.concat(part.select("text", moment=_moments_of(part, roster)) for part in parts).sort("moment", "text")
+    return pl.concat(part.select("text", patient_day=_patient_days_of(part, roster)) for part in parts).sort(
+        "patient_day", "text"
+    )

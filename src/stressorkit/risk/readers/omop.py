@@ -92,7 +92,7 @@ def _deaths(folder: Folder, vocabulary: Vocabulary, ids: pl.Series) -> pl.DataFr
         deaths.with_columns(cause=cause), "death_day", table.account
     )
     is_suicide = codes.cause_rule([])
-    if any(is_suicide(one) for causes in lost["cause"] for one in causes.split(";")):
+    if any(is_suicide(single) for causes in lost["cause"] for single in causes.split(";")):
         raise InputError(
             f"A suicide in the table 'death' of {folder.path} has no date or no known person. Mend the row."
         )
@@ -141,7 +141,7 @@ class _CodedTables:
             further.append(f"{codes.OTHER}/" + pl.col("screen"))
         else:
             events = events.with_columns(value=pl.lit(0))
-        also = pl.concat_list(pl.when(one != pl.col("code")).then(one) for one in further).list.drop_nulls()
+        also = pl.concat_list(pl.when(single != pl.col("code")).then(single) for single in further).list.drop_nulls()
         return events.select("patient_id", "event_day", "code", also.alias(ALSO), "value")
 
     def _with_screens(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -165,7 +165,7 @@ class _CodedTables:
 
 def _concept_if_outcome(kind: str, concepts: pl.Series, is_outcome: Callable[[str], bool]) -> pl.Expr:
     """A row is known by its source's code, but a study may name its outcome by concept id."""
-    listed = [one for one in concepts.drop_nulls().unique() if is_outcome(f"{kind}/concept {one}")]
+    listed = [single for single in concepts.drop_nulls().unique() if is_outcome(f"{kind}/concept {single}")]
     return pl.when(pl.col("concept").is_in(listed)).then(f"{kind}/" + _CONCEPT)
 
 

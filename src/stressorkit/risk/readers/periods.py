@@ -5,7 +5,7 @@ import polars as pl
 from stressorkit.formats.table.columns import PATIENT, Kind, required
 from stressorkit.risk.readers.dataset import Roster, check_placed
 from stressorkit.risk.readers.tables import Folder, in_days
-from stressorkit.risk.records import LATEST, Periods, moments
+from stressorkit.risk.records import LATEST, Periods, patient_days
 from stressorkit.risk.visits import merged_spans
 
 _COLUMNS = {
@@ -28,6 +28,6 @@ def observation_periods(folder: Folder, roster: Roster) -> Periods | None:
     if not rows["end"].count():
         return None
     patients = rows["patient"].to_numpy()
-    starts = moments(patients, rows["start"].to_numpy())
-    ends = moments(patients, rows["end"].cast(pl.Int64).fill_null(LATEST).to_numpy())
+    starts = patient_days(patients, rows["start"].to_numpy())
+    ends = patient_days(patients, rows["end"].cast(pl.Int64).fill_null(LATEST).to_numpy())
     return Periods(*merged_spans(starts, ends, 1))

@@ -119,7 +119,9 @@ def _options_after_boxes(page: Page, box: Cell) -> list[_Option]:
 def _repeats_answer(page: Page, box: Cell, options: list[_Option]) -> bool:
     """A second Yes or No on a new line belongs to the next item."""
     phrase = page.phrase_at(box.stop)
-    is_repeated = phrase in (Phrase.YES, Phrase.NO) and any(page.phrase_at(one.first) == phrase for one in options)
+    is_repeated = phrase in (Phrase.YES, Phrase.NO) and any(
+        page.phrase_at(option.first) == phrase for option in options
+    )
     return is_repeated and page.gaps[box.first] >= Gap.NEW_LINE
 
 

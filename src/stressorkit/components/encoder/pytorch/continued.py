@@ -116,7 +116,9 @@ def train_on(
 
 
 def _predictions(encoder: Encoder, sentences: Sequence[SentenceExample]) -> list[Array]:
-    passages = [one.passage if encoder.reads_markers else one.passage.without_markers() for one in sentences]
+    passages = [
+        sentence.passage if encoder.reads_markers else sentence.passage.without_markers() for sentence in sentences
+    ]
     return from_encoder(encoder).predict(passages)
 
 

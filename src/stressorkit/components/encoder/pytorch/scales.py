@@ -33,7 +33,7 @@ def input_scales(tagger: Tagger, passages: Sequence[Passage]) -> dict[str, Input
     def record(name: str, _: nn.Module, arguments: tuple[Tensor]) -> None:
         inputs[name].append(arguments[0].float().flatten())
 
-    linear_layers = {name: one for name, one in tagger.backbone.named_modules() if isinstance(one, nn.Linear)}
+    linear_layers = {name: module for name, module in tagger.backbone.named_modules() if isinstance(module, nn.Linear)}
     hooks = [layer.register_forward_pre_hook(partial(record, name)) for name, layer in linear_layers.items()]
     tagger.predict(random.Random(0).sample(passages, min(len(passages), _SAMPLE_SIZE)))
     for hook in hooks:

@@ -40,7 +40,7 @@ def scout_examples(
     varied = recombine(sentences, encoder.heads, terms, variations, rng)
     kept_as_is = len(varied) // 3
     reworded = with_other_words(varied[kept_as_is:], from_encoder(encoder), rng)
-    passages = list(dict.fromkeys([*(one.passage for one in sentences), *varied[:kept_as_is], *reworded]))
+    passages = list(dict.fromkeys([*(sentence.passage for sentence in sentences), *varied[:kept_as_is], *reworded]))
     columns = np.r_[tuple(encoder.heads.columns(head) for head in _tag_heads(encoder))]
     logits = []
     for done in range(0, len(passages), _READ_AT_ONCE):
