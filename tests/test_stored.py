@@ -13,13 +13,18 @@ from stressorkit.formats.corpora.reader import read_corpus
 from stressorkit.model import Model
 
 STORED = Path(__file__).parent / "stored/format-1"
-MODELS = [("model", "run/mentions"), ("encoder-model", "encoder-mentions.parquet")]
+FORMAT_2 = STORED.with_name("format-2")
+MODELS = [
+    ("model", "run/mentions"),
+    ("encoder-model", "encoder-mentions.parquet"),
+    ("../format-2/model", "../format-2/run/mentions"),  # with a scout, and a site's corrections
+]
 
 
 def assert_finds(model, stored_mentions):
     found = stressorkit.annotate(STORED / "notes.jsonl", model=model).mentions
     stored = pl.read_parquet(STORED / stored_mentions)
-    assert found.drop("score", "assertion_score").equals(stored.drop("score"))
+    assert found.drop("score", "assertion_score").equals(stored.drop("score", "assertion_score", strict=False))
     np.testing.assert_allclose(found["score"], stored["score"], atol=0.02)
 
 
@@ -92,3 +97,22 @@ def test_two_files_from_one_review_page_are_weighted_together_and_train(tmp_path
     assert sorted(note.weight for note in read_corpus(files)) == pytest.approx([1] * 2 + [28 / 9] * 9)
     assert stressorkit.evaluate(files, fast=True).note_count == 11
     assert stressorkit.train(files, tmp_path / "model", from_scratch=True).own_notes == 11
+
+
+def test_a_run_of_format_2_opens_with_its_details_and_screens(tmp_path):
+    phenotypes = stressorkit.phenotype(FORMAT_2 / "run")
+    assert (len(phenotypes.table), phenotypes.table["notes"].sum()) == (20, 30)
+    assert not any("no details" in remark for remark in phenotypes.remarks)
+    assert "loinc" in pl.read_csv(*stressorkit.export(FORMAT_2 / "run", tmp_path / "screens.csv", to="screens")).columns
+
+
+def test_notes_that_were_saved_with_their_strata_are_weighted_by_them():
+    saved = FORMAT_2 / "review/notes-corpus.jsonl"
+    assert sorted(note.weight for note in read_corpus([saved])) == pytest.approx([11 / 3] * 3 + [19 / 3] * 3)
+    assert stressorkit.evaluate(saved, predictions=FORMAT_2 / "run").errors.is_empty()
+
+
+def test_saved_answers_about_patients_are_scored():
+    result = stressorkit.evaluate(FORMAT_2 / "review/charts-answers.jsonl", predictions=FORMAT_2 / "run")
+    attempt = result.scores.filter(answer="attempt").row(0, named=True)
+    assert (attempt["n"], attempt["true_positive"] + attempt["false_negative"], result.is_weighted) == (6, 2, True)
