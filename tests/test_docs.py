@@ -25,10 +25,9 @@ from stressorkit.risk.models import shrinkage
 from stressorkit.timeline import coded, topics
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TOY_SIZE = {
     "risk simulate": "--patients 7000 --rate 3 --rare-codes 300",
-    "risk fit data -o": "--models control",
 }
 
 
@@ -76,7 +75,8 @@ def workplace(tmp_path, monkeypatch, write, sample, calibration_notes, small_bun
             for whose, said in answers.items()
         ]
         write(name, lines)
-    write("boilerplate.txt", "Denies SI.")
+    for name in ("boilerplate.txt", "page-ignore.txt"):
+        write(name, "Denies SI.")
     write("terms.csv", "cui,term\nC0018681,headache\n")
     write("our-terms.csv", "term,type,category\nwildfire,Disaster,\nchurch choir,Community,protective\n")
     write("our-terms/stressors.tsv", "term\ttype\tcounts\ncouch surfing\tHomeless\talways\n")
@@ -89,6 +89,7 @@ def workplace(tmp_path, monkeypatch, write, sample, calibration_notes, small_bun
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
 def test_commands(page, workplace, cli):
+    printed = ""
     for line in "".join(blocks(page, "sh")).splitlines():
         line, _, redirect = line.partition("  #")[0].partition(" > ")
         program, *arguments = shlex.split(
@@ -98,6 +99,9 @@ def test_commands(page, workplace, cli):
         assert (program, result.code) == ("stressorkit", 0), f"{line}\n{result.err}"
         if redirect:
             Path(redirect).write_text(result.out)
+        printed += " ".join(result.err.split()) + " "
+    for shown in "".join(blocks(page, "text")).splitlines():
+        assert " ".join(shown.split()) in printed
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name)
@@ -118,7 +122,7 @@ def test_links(page):
         assert (page.parent / target).exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("name", ["command_reference.py", "python_reference.py"])

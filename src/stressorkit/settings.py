@@ -40,6 +40,8 @@ class Settings:
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))
         _check_stages(self.stages)
+        if self.seed < 0:
+            raise InputError("The seed must be 0 or more.")
 
     def without(self, stages: Iterable[str]) -> "Settings":
         dropped = _check_stages(tuple(stages))

@@ -85,8 +85,33 @@ def test_with_folds_no_note_is_judged_by_a_model_that_learned_it(cli, small_bund
     def new_f1(printed):
         return float(next(line for line in printed.split("\n") if "stressor inexact" in line).split()[-2])
 
-    assert "flatters" in learned and "cross-validated over 2 folds" in held_out
+    assert "has learned from" in learned and "cross-validated over 2 folds" in held_out
     assert new_f1(held_out) < new_f1(learned) == 1
+
+
+def test_the_first_tier_learns_a_new_detail_from_one_example_of_each_value(small_bundled_corpus, write, tmp_path):
+    notes = [
+        "Severe distress over {{divorce|Emotional|severity=high}}.",
+        "Mildly bothered by {{debt|Financial|severity=low}}.",
+    ]
+    notes += ["He was {{evicted|Homeless}}.", "He likes {{rowing|Sport|category=pastime}}."]
+    stressorkit.train(write("site.txt", "".join(f"=== {n}\n{note}\n" for n, note in enumerate(notes))), tmp_path / "m")
+    found = stressorkit.load(tmp_path / "m", fast=True).pipe(
+        ["Severe distress over divorce.", "Mildly bothered by debt."]
+    )
+    assert [mention.severity for (mention,) in found] == ["high", "low"]
+
+
+def test_concepts_are_compared_where_the_corpus_labels_them(small_bundled_corpus, write, tmp_path):
+    concept = {"start": 11, "end": 21, "category": "concept", "assertion": "negated"}
+    corpus = write("site.jsonl", [{"text": "No sign of depression.", "mentions": [concept]}])
+    comparison = stressorkit.train(corpus, tmp_path / "model").comparison
+    assert comparison.filter(category="concept", match="exact").select("bundled", "new").row(0) == (1, 1)
+
+
+def test_a_negative_seed_is_refused(write, tmp_path):
+    with pytest.raises(stressorkit.InputError, match="seed"):
+        stressorkit.train(write("site.txt", CORRECTIONS), tmp_path / "model", seed=-1)
 
 
 def test_a_new_word_list_has_the_first_tier_fitted_afresh(small_bundled_corpus, fast, write, tmp_path):

@@ -9,6 +9,7 @@ from stressorkit.reports.numbers import MISSING, count, counted, decimal, interv
 from stressorkit.stats.span_scores import Evaluation
 
 _ERRORS_SHOWN = 15
+_ENOUGH_FOR_FOLDS = 50  # notes
 _OF_MENTIONS = {"precision": "Precision (PPV)", "recall": "Recall (sensitivity)", "f1": "F1"}
 _OF_NOTES = {"ppv": "PPV", "sensitivity": "Sensitivity", "specificity": "Specificity", "npv": "NPV", "kappa": "Kappa"}
 
@@ -76,7 +77,8 @@ def print_comparison(comparison: pl.DataFrame, note_count: int, folds: int | Non
     how = f"cross-validated over {folds} folds" if folds else "which the new model has learned from"
     print_table(stderr, f"On your {counted(note_count, 'note')}, {how}", ("", "Bundled", "New", "Mentions"), rows)
     if not folds:
-        tell("That flatters the new model. Add --folds 5 to see what to expect on other notes.")
+        remedy = " Add --folds 5 to see what to expect on other notes." if note_count >= _ENOUGH_FOR_FOLDS else ""
+        tell(f"A model does better on what it has learned from than on other notes.{remedy}")
 
 
 def print_ablation(console: Console, table: pl.DataFrame) -> None:

@@ -133,7 +133,7 @@ def train(
 
     with progress_bar(logged=True) as progress:
         result = stressorkit.train(**options, progress=progress)
-    if result.comparison is not None:
+    if result.comparison is not None and len(result.comparison):
         from stressorkit.cli.scores import print_comparison
 
         print_comparison(result.comparison, result.own_notes, folds)
@@ -145,7 +145,9 @@ def train(
         )
     if result.new_labels:
         tell(f"New labels: {'; '.join(result.new_labels)}.")
-    if result.own_notes or result.bundled_notes:
+    if result.is_trained_on:
+        tell(f"Wrote {output}: the bundled model, trained on with {result.own_notes:,} of your notes.")
+    elif result.own_notes or result.bundled_notes:
         tell(
             f"Wrote {output}, trained on {result.own_notes:,} of your notes and {result.bundled_notes:,} bundled ones."
         )

@@ -48,7 +48,7 @@ class LinearClassifier:
     def fit(
         cls, rows: LabelledRows, inverse_penalty: float, earlier: "LinearClassifier | None" = None
     ) -> "LinearClassifier":
-        """Learn afresh, or train on from an ``earlier`` classifier. Afresh, a key that occurs only once is left out."""
+        """Learn afresh, or train on from an ``earlier`` classifier. Afresh, a key that counts only once is left out."""
         if earlier:
             return earlier._trained_on(rows, inverse_penalty) if len(rows.labels) else earlier
 
@@ -57,15 +57,16 @@ class LinearClassifier:
 
         names = np.unique(rows.labels)
         features = rows.features
-        keys, counts = np.unique(features[features != NO_KEY], return_counts=True)
-        keys = keys[counts > 1]
+        is_key = features != NO_KEY
+        keys, key_numbers = np.unique(features[is_key], return_inverse=True)
+        keys = keys[np.bincount(key_numbers, np.repeat(rows.importance, is_key.sum(axis=1))) > 1]
         if len(names) < 2 or not len(keys):
             return cls(names, keys[:0], np.zeros((0, len(names)), np.float32))
         matrix = indicator_matrix(KeyTable(keys).find(features), len(keys)).astype(np.float64)
         matrix.sum_duplicates()
         regression = LogisticRegression(C=inverse_penalty, fit_intercept=False, max_iter=200)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            weights = regression.fit(matrix, rows.labels).coef_.T
+            weights = regression.fit(matrix, rows.labels, rows.importance).coef_.T
         if len(names) == 2:  # scikit-learn then gives only the second label's log odds
             weights = np.hstack([-weights / 2, weights / 2])
         is_used = np.abs(weights).max(axis=1) >= _LEAST_WEIGHT

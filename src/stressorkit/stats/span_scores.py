@@ -84,7 +84,7 @@ def evaluate_mentions(
             true = [mention for mention in note.mentions if mention.category == category]
             ours = [mention for mention in mentions if mention.category == category]
             tally.add_mentions(category, true, ours, judge)
-            for type_name in [None, *sampled_by.intersection(schema.types_of(category))]:
+            for type_name in [None, *(name for name in sampled_by if name in schema.types_of(category))]:
                 tally.add_note(category, type_name, true, ours)
             for mention, match in with_overlapping(true, ours):
                 if match and mention.assertion:

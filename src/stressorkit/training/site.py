@@ -15,6 +15,7 @@ from stressorkit.formats.rules import WORD_LIST_PREFIX, Rules, parse_rules
 from stressorkit.mention import LabelledNote
 from stressorkit.model import Model, note_keys
 from stressorkit.progress import Progress, part_of
+from stressorkit.schema import Schema
 from stressorkit.settings import Settings
 from stressorkit.stats.span_scores import evaluate_mentions
 from stressorkit.training import sources
@@ -89,7 +90,9 @@ class SiteTrainer:
         bundled = without_contested_types(self.bundled, own)
         learned = site_terms(own, bundled, self.knowledge)
         knowledge = self.knowledge.with_rules(learned, after=len(base.rule_files) if self.trains_on else 0)
-        examples = with_rehearsal(own, bundled, _corrections(base, own), knowledge.language(), settings.seed)
+        examples = with_rehearsal(
+            own, bundled, _corrections(base, own, knowledge.schema), knowledge.language(), settings.seed
+        )
         if not self.trains_on:
             return fit_first_tier([*bundled, *list(own) * site_copies(own)], knowledge, settings, progress), examples
 
@@ -110,7 +113,7 @@ class SiteTrainer:
         return model, examples
 
 
-def _corrections(base: Model, own: Sequence[LabelledNote]) -> list[str]:
+def _corrections(base: Model, own: Sequence[LabelledNote], schema: Schema) -> list[str]:
     """The text around each place where the site's labels differ from what the first tier finds."""
     found = list(Annotator(base, fast=True).pipe((note.text for note in own), (note.date for note in own)))
-    return evaluate_mentions(own, found, base.schema).errors["context"].to_list()
+    return evaluate_mentions(own, found, schema).errors["context"].to_list()

@@ -39,6 +39,7 @@ class Training:
     cross_validated_f1: float | None = None
     # The bundled model beside the new one, on the own notes. With ``folds``, each note was held out from the new one.
     comparison: pl.DataFrame | None = None
+    is_trained_on: bool = False  # from the bundled weights, rather than fitted afresh
 
     @property
     def new_labels(self) -> list[str]:
@@ -148,7 +149,14 @@ def _fit(
     if base:
         part_of(progress, fit_end, 1)("Comparing with the bundled model")
         comparison = comparison_table(own, found_by(base, own), found or found_by(model, own), model.schema)
-    return Training(replace(model, sources=digest), len(own), len(trainer.bundled), cross_validated_f1, comparison)
+    return Training(
+        model=replace(model, sources=digest),
+        own_notes=len(own),
+        bundled_notes=len(trainer.bundled),
+        cross_validated_f1=cross_validated_f1,
+        comparison=comparison,
+        is_trained_on=trainer.trains_on,
+    )
 
 
 def _tuned(
