@@ -49,11 +49,12 @@ class Crf:
         table = self._table
         width = table.weights.shape[1]
         per_word = np.zeros((len(batch.words.keys), width), np.float32)
-        all_words = np.arange(len(per_word))
+        per_sentence = np.zeros((len(batch.sentences), width), np.float32)
         of_tokens = []
         for channel in features:
-            if channel.per_word:
-                add_weights(per_word, all_words, channel.key_rows, table, *self._columns(channel))
+            if channel.per_word or channel.per_sentence:
+                sums = per_word if channel.per_word else per_sentence
+                add_weights(sums, np.arange(len(sums)), channel.key_rows, table, *self._columns(channel))
             elif len(channel.keys):
                 of_tokens.append(channel)
         per_token = per_word.take(batch.words.of_token, axis=0)
@@ -61,7 +62,7 @@ class Crf:
         for channel in of_tokens:
             places = all_tokens if channel.only is None else channel.only
             add_weights(per_token, places, channel.key_rows, table, *self._columns(channel))
-        return sum_windows(per_token, batch.sentences.bounds, len(self.categories))
+        return sum_windows(per_token, per_sentence, batch.sentences.bounds, len(self.categories))
 
     def _columns(self, channel: Channel) -> tuple[int, int]:
         """The first column of the table in which a channel can have weights, and the one after its last."""

@@ -54,17 +54,23 @@ def add_weights(
 
 
 @jit
-def sum_windows(sums: Array, bounds: Array, category_count: int) -> Array:
+def sum_windows(per_token: Array, per_sentence: Array, bounds: Array, category_count: int) -> Array:
     """The scores [category, token, B or I]: what each token of the window holds for the offset it is seen at."""
-    scores = np.zeros((category_count, len(sums), 2), np.float32)
+    scores = np.empty((category_count, len(per_token), 2), np.float32)
     for sentence in range(len(bounds) - 1):
         first, stop = bounds[sentence], bounds[sentence + 1]
-        for offset in range(-REACH, REACH + 1):
+        for token in range(first, stop):
             for category in range(category_count):
-                column = 2 * ((offset + REACH) * category_count + category)
-                for token in range(max(first, first - offset), min(stop, stop - offset)):
-                    scores[category, token, _B] += sums[token + offset, column + _B]
-                    scores[category, token, _I] += sums[token + offset, column + _I]
+                own_column = 2 * (REACH * category_count + category)
+                begin = per_sentence[sentence, own_column + _B]
+                inside = per_sentence[sentence, own_column + _I]
+                for offset in range(-REACH, REACH + 1):
+                    if first <= token + offset < stop:
+                        column = own_column + 2 * offset * category_count
+                        begin += per_token[token + offset, column + _B]
+                        inside += per_token[token + offset, column + _I]
+                scores[category, token, _B] = begin
+                scores[category, token, _I] = inside
     return scores
 
 

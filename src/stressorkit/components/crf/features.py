@@ -6,6 +6,7 @@ weights depend on how a key is made, so a changed feature needs a new name.
 
 from collections.abc import Collection, Iterator
 from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from stressorkit.mention import CONCEPT, STRESSOR, SUICIDE
 from stressorkit.settings import BASELINE, EMBEDDINGS, KNOWLEDGE, PATTERNS
 from stressorkit.text.batch import Batch
 from stressorkit.text.layers import Layer
-from stressorkit.text.vectors import SignVectors
+from stressorkit.text.vectors import MINUS, PLUS, SignVectors
 
 WINDOW = tuple(range(-REACH, REACH + 1))
 _HERE = (0,)
@@ -47,6 +48,7 @@ class Channel(NamedTuple):
     offsets: tuple[int, ...]
     reveals: Evidence | None = None
     per_word: bool = False  # whether the keys are per distinct word rather than per token
+    per_sentence: bool = False  # or per sentence, whose every token sees the key at offset 0
     only: Array | None = None  # the few tokens that the keys belong to, if not to all
 
     @property
@@ -56,8 +58,12 @@ class Channel(NamedTuple):
 
     def token_keys(self, batch: Batch) -> Array:
         """For each feature a key for every token, however the channel holds them."""
+        if self.per_word:
+            return self.key_rows[:, batch.words.of_token]
+        if self.per_sentence:
+            return self.key_rows[:, batch.sentences.of_token]
         if self.only is None:
-            return self.key_rows[:, batch.words.of_token] if self.per_word else self.key_rows
+            return self.key_rows
         keys = np.zeros((1, len(batch.tokens)), np.uint64)
         keys[:, self.only] = self.keys
         return keys
@@ -136,27 +142,36 @@ def _knowledge_channels(batch: Batch) -> Iterator[Channel]:
     yield _sparse("word lists", list_bits, offsets=WINDOW)
     yield _sparse("concept", layers[CONCEPT].types, offsets=WINDOW)
     yield _sparse("cue", layers[CUE].kinds, offsets=WINDOW)
-    yield Channel(feature_keys("setting", topics), _HERE)
-    yield Channel(_note_keys(batch)[batch.tokens.notes], _HERE)
+    yield Channel(feature_keys("setting", topics), _HERE, per_sentence=True)
+    yield Channel(_note_keys(batch)[batch.tokens.notes[batch.sentences.bounds[:-1]]], _HERE, per_sentence=True)
     yield _sparse("answer", answers)
     for category in batch.schema.findings:
         layer = layers[category]
+        if not len(layer.covered):
+            continue
         kinds = _term_kinds(layer, category)
         yield _sparse(category, _term_tags(layer, kinds), offsets=WINDOW, reveals=Evidence.LEXICON)
         yield _sparse(f"{category} type", kinds, layer.types, reveals=Evidence.LEXICON)
         yield _sparse(f"{category} section", kinds, batch.section_kinds, reveals=Evidence.LEXICON)
         yield _sparse(f"{category} answer", kinds, answers, reveals=Evidence.LEXICON)
     yield _sparse("intent", batch.intents, offsets=_NEAR)
-    is_beside_distress = batch.is_beside_distress[batch.sentences.of_token]
-    yield _sparse("beside distress", layers[STRESSOR].kinds, is_beside_distress, reveals=Evidence.LEXICON)
-    yield _sparse("stressor setting", layers[STRESSOR].kinds, topics, reveals=Evidence.LEXICON)
+    terms = layers[STRESSOR].covered
+    for name, of_sentence in (("beside distress", batch.is_beside_distress), ("stressor setting", topics)):
+        keys = feature_keys(name, layers[STRESSOR].kinds[terms], of_sentence[batch.sentences.of_token[terms]])
+        yield Channel(keys, _HERE, Evidence.LEXICON, only=terms)
     yield _sparse("type section", layers[STRESSOR].types, batch.section_kinds, reveals=Evidence.LEXICON)
 
 
 def _embedding_channels(batch: Batch, vectors: SignVectors) -> Iterator[Channel]:
-    signs = np.ascontiguousarray(vectors[batch.words.keys].T)
-    dimensions = np.arange(len(signs))[:, None]
-    yield Channel(feature_keys("sign", signs, dimensions, where=signs > 0), _HERE, per_word=True)
+    signs = vectors[batch.words.keys].T
+    yield Channel(np.take_along_axis(_sign_keys(len(signs)), signs, axis=1), _HERE, per_word=True)
+
+
+@cache
+def _sign_keys(dimensions: int) -> Array:
+    """For each dimension, the key of no sign, of plus and of minus."""
+    signs = np.array([[0, PLUS, MINUS]])
+    return feature_keys("sign", signs, np.arange(dimensions)[:, None], where=signs > 0)
 
 
 def _pattern_channels(batch: Batch, *, with_terms: bool) -> Iterator[Channel]:
@@ -167,13 +182,13 @@ def _pattern_channels(batch: Batch, *, with_terms: bool) -> Iterator[Channel]:
 
 
 def _sentence_topics(batch: Batch, list_bits: Array) -> Array:
-    """Per token, bits for what its sentence holds. That decides whether illness or work is a stressor in it."""
+    """Per sentence, bits for what it holds. That decides whether illness or work is a stressor in it."""
     concepts = batch.layers[CONCEPT]
     bits = list_bits.astype(np.uint64) << np.uint64(_FIRST_WORD_LIST_BIT)
     with_bit = concepts.covered[concepts.types[concepts.covered] <= _LAST_CONCEPT_BIT]
     bits[with_bit] |= np.uint64(1) << concepts.types[with_bit]
     bits[batch.layers[STRESSOR].counts_always] |= np.uint64(1 << _STRESSOR_BIT)
-    return np.bitwise_or.reduceat(bits, batch.sentences.bounds[:-1])[batch.sentences.of_token]
+    return np.bitwise_or.reduceat(bits, batch.sentences.bounds[:-1])
 
 
 def _note_keys(batch: Batch) -> Array:

@@ -11,6 +11,7 @@ from stressorkit.text.layout import Gap, Mark, Role, Shape
 _CLOSING = frozenset(map(ord, ".;|)"))
 _LONGEST_BARE_LABEL = 14  # tokens
 _MOST_COLUMNS = 12
+_SHOUTED = ("YES", "NO")
 _STRONG_SEPARATOR = re.compile(r"[:?=|\t…→]|\.\s?\.|\s-|-\s")
 _DATE_IN_BRACKETS = re.compile(r"\s*\([\d/.-]{6,10}\)")
 _EMPTY_LINE = re.compile(r"_+(?:[ \t]*[\r\n]|\s{2,}+(?![_xX]))")
@@ -27,6 +28,8 @@ def read_written(page: Page, anchor: int, floor: int) -> Item | None:
     """The item whose answer would start at ``anchor``, if there is one. Tokens before ``floor`` are taken."""
     cell = _cell_at(page, anchor)
     if cell and page.gap(cell.stop) < Gap.NEW_LINE and page.phrase_at(cell.first) and _is_option(page, cell):
+        return None
+    if page.gap(anchor) < Gap.WIDE and page.label_stop(anchor, floor) == anchor and not _is_shouted(page, cell):
         return None
     label = _label_before(page, anchor, floor)
     is_asked = label is not None and page.mark(label.stop) in (Mark.COLON, Mark.QUESTION_MARK)
@@ -68,6 +71,11 @@ def read_lines(page: Page, anchor: int, floor: int) -> Item | None:
     cell = Cell(anchor, bisect.bisect_left(page.starts, match.end(), anchor), answer)
     label = _label_before(page, anchor, floor)
     return _answered(page, label, [cell], is_whole=True, is_strong=True) if label else None
+
+
+def _is_shouted(page: Page, cell: Cell | None) -> bool:
+    """Such an answer needs neither a mark nor a wide gap before it. Others that lack both are prose: ", no fever"."""
+    return cell is not None and page.slice(cell.first, cell.stop) in _SHOUTED
 
 
 def _label_before(page: Page, anchor: int, floor: int) -> range | None:
@@ -128,8 +136,7 @@ def _stands_apart(page: Page, label_stop: int, cell: Cell) -> bool:
     if page.gaps[cell.first] >= Gap.WIDE:
         ends_sentence = page.marks[label_stop] == Mark.FULL_STOP
         return page.gap(cell.stop) >= Gap.WIDE or not ends_sentence
-    is_shouted = page.slice(cell.first, cell.stop) in ("YES", "NO")
-    return is_shouted and page.shapes[label_stop - 1] != Shape.UPPER_CASE
+    return _is_shouted(page, cell) and page.shapes[label_stop - 1] != Shape.UPPER_CASE
 
 
 def _further_columns(page: Page, cell: Cell) -> list[Cell]:
