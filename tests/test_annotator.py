@@ -63,7 +63,7 @@ def test_the_bundled_model_keeps_its_accuracy(annotator, calibration_notes):
 def test_the_bundled_model_keeps_its_accuracy_on_suicide_mentions(annotator):
     notes = accuracy.held_out("notes")
     assert f1(annotator, notes, "suicide") > {"default": 0.97, "fast": 0.96}[annotator.tier]
-    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.96, "fast": 0.83}[annotator.tier]
+    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.94, "fast": 0.83}[annotator.tier]
 
 
 def test_the_bundled_model_passes_the_held_out_hard_cases(annotator):

@@ -97,3 +97,19 @@ def test_dismissing_a_suicide_mention_costs_double(fast, category, positive, exp
 def test_the_history_fields_settle_only_an_unclear_subject(fast, own, family, positive, expected):
     text = f"Hx of Suicidal Behavior: {own}\nFamily History of Suicidal Behavior: {family}\n\nOverdosed in 2001."
     assert assertion_of(fast, text, "suicide", positive=positive, other_person=1 - positive) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "has_self_harm"),
+    [
+        ("Suicide attempt at age 17 by cutting.", False),
+        ("Hx of SA x2 (OD, cutting).", False),
+        ("Two suicide attempts by overdose and by cutting, both in her teens.", False),
+        ("Suicide attempt by overdose and history of cutting.", True),
+        ("One suicide attempt in 2019, and now copes by cutting.", True),
+        ("Suicide attempt in 2019. Hurts herself by cutting.", True),
+    ],
+)
+def test_the_method_of_an_attempt_is_no_self_harm(annotator, text, has_self_harm):
+    types = [mention.type for mention in annotator(text)]
+    assert "attempt" in types and ("self_harm" in types) == has_self_harm

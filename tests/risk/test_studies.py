@@ -87,6 +87,8 @@ def test_evaluating_the_stored_scores_gives_the_stored_metrics(fit, model_of):
     [*(("lifetime", learner) for learner in LEARNERS), ("visit", "naive_bayes"), ("discharge", "lstm")],
 )
 def test_any_learner_runs_in_any_study(simulated, study_file, tmp_path, name, learner):
+    if learner == "lstm":
+        pytest.importorskip("torch")
     features = {"naive_bayes": '["history"]', "lstm": '["history", "windows"]'}.get(learner, '["history"]')
     text = study_file(name).read_text().split("[models.")[0].replace("[training]\nshrink_scores = true", "")
     text = text.replace("components = 20\n", "").replace("periods = 21\n", "")

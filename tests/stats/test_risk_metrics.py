@@ -67,7 +67,7 @@ def test_z_rarely_rejects_a_calibrated_model_whose_patients_have_many_rows():
 
 def test_net_benefit_equals_dcurves():
     scored, thresholds = random_scores(0), [0.05, 0.2, 0.5]
-    theirs = dca(pd.DataFrame({"y": scored.outcome, "p": scored.score}), "y", ["p"], thresholds=thresholds)
+    theirs = dca(pd.DataFrame({"y": scored.outcome, "p": scored.score}), "y", ["p"], thresholds=np.array(thresholds))
     ours = bootstrap_metrics(scored, thresholds=thresholds, replicates=0)
     assert [ours["net_benefit", at][0] for at in thresholds] == pytest.approx(
         theirs.query("model == 'p'")["net_benefit"].tolist()

@@ -115,7 +115,7 @@ def test_exports_bring_a_new_category_back_without_the_terms(run, tmp_path, to, 
 
 
 def test_a_run_is_not_resumed_with_other_terms(run, write, tmp_path):
-    with pytest.raises(InputError, match="other options"):
+    with pytest.raises(InputError, match="other options: check --terms"):
         stressorkit.annotate(tmp_path / "notes.jsonl", run, fast=True, terms=write("more.csv", "term,type\na,Debt"))
 
 

@@ -46,7 +46,7 @@ def print_phenotypes(result: Phenotypes, output: Path | None, evidence: Path | N
 
 
 def print_answer_scores(console: Console, result: AnswerEvaluation) -> None:
-    scores = result.scores
+    scores = result.scores.filter(pl.col("n") > 0)
     is_stratified = "stratum" in scores.columns
     weighting = "weighted for sampling" if result.is_weighted else "unweighted"
     for stratum in scores.partition_by("stratum") if is_stratified else [scores]:
@@ -72,7 +72,9 @@ def print_answer_scores(console: Console, result: AnswerEvaluation) -> None:
 
 def print_agreement(console: Console, result: AnswerEvaluation) -> None:
     scores = result.scores.filter(stratum=ALL) if "stratum" in result.scores.columns else result.scores
-    rows = ([row["answer"], *_figures(row, "kappa", "accuracy"), count(row["n"])] for row in scores.to_dicts())
+    rows = (
+        [row["answer"], *_figures(row, "kappa", "accuracy"), count(row["n"])] for row in scores.to_dicts() if row["n"]
+    )
     title = f"Agreement on {counted(result.count, result.unit)}, with 95% intervals"
     print_table(console, title, ("Answer", "Kappa", "Same answer", "Judged by both"), rows)
 

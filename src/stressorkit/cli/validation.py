@@ -9,7 +9,7 @@ from stressorkit.cli.options import argument, flag, given, option
 from stressorkit.errors import InputError
 
 _CORPUS = "Labelled notes: JSON Lines, inline, brat, CoNLL or Label Studio."
-_HOLDS_TEXT = "It holds the notes' text, so keep it as you keep them."
+_HOLDS_TEXT = "It holds the notes' text, so store it as securely as the notes."
 
 
 def review(
@@ -146,7 +146,7 @@ def train(
     if result.new_labels:
         tell(f"New labels: {'; '.join(result.new_labels)}.")
     if result.is_trained_on:
-        tell(f"Wrote {output}: the bundled model, trained on with {result.own_notes:,} of your notes.")
+        tell(f"Wrote {output}: the bundled model, trained further on {result.own_notes:,} of your notes.")
     elif result.own_notes or result.bundled_notes:
         tell(
             f"Wrote {output}, trained on {result.own_notes:,} of your notes and {result.bundled_notes:,} bundled ones."
@@ -154,7 +154,7 @@ def train(
     else:
         tell(f"Wrote {output}: the bundled model with your rules.")
     if result.own_notes:
-        tell("The model holds words from your notes: keep it as you keep them.")
+        tell("The model holds words from your notes: store it as securely as the notes.")
 
 
 def embed(
@@ -175,4 +175,4 @@ def embed(
 
     with progress_bar() as progress:
         count = stressorkit.embed(**options, progress=progress)
-    tell(f"Wrote {output} with {count:,} words from your notes, names among them: keep it as you keep the notes.")
+    tell(f"Wrote {output} with {count:,} words from your notes, names among them: store it as securely as the notes.")

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 
 _SPARK_TYPES = {pl.String(): "string", pl.Date(): "date", pl.Int64(): "long", pl.Float64(): "double"}
 # The driver hands out this much text per core at a time, and keeps what comes back before it hands out more.
-_FIRST_WAVE, _LARGEST_WAVE, _DRIVER_LIMIT = 1_000_000, 32_000_000, 256_000_000
+_FIRST_WAVE = 1_000_000
+_LARGEST_WAVE = 32_000_000
+_DRIVER_LIMIT = 256_000_000  # for all cores together
 
 
 def annotate_spark(notes: "DataFrame", annotator: Annotator | None = None, **options: Any) -> "DataFrame":
@@ -97,7 +99,8 @@ def spark_engine(annotator: Annotator, master: str) -> Iterator[Engine]:
         raise InputError("--spark needs the spark extra: pip install '.[spark]' in stressorkit's folder.") from None
 
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    is_ours, session = SparkSession.getActiveSession() is None, None
+    is_ours = SparkSession.getActiveSession() is None
+    session = None
     # Spark's web page would open a port, and its log can quote rows.
     quiet = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
     try:
@@ -121,7 +124,8 @@ def _in_waves(session: "SparkSession", shared: Any, parts: Iterable[pl.DataFrame
         limit = min(per_core * session.sparkContext.defaultParallelism, _DRIVER_LIMIT)
         if sum(held.estimated_size() for held in wave) >= limit:
             yield from _wave(session, shared, wave)
-            wave, per_core = [], min(2 * per_core, _LARGEST_WAVE)
+            wave = []
+            per_core = min(2 * per_core, _LARGEST_WAVE)
     if wave:
         yield from _wave(session, shared, wave)
 

@@ -249,5 +249,9 @@ class _Reporter:
 def _check_same_job(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
     check_made_alike(folder, earlier, record)
     if earlier["inputs"] != record["inputs"] or earlier.get("updates"):
-        remedy = "To add to it, give --update." if earlier["finished"] else "Finish it with those, or delete it."
-        raise InputError(f"The run {folder} was made with other inputs. {remedy}")
+        remedy = (
+            "To add to it, give --update; or choose another folder."
+            if earlier["finished"]
+            else "Finish it with those, or delete it."
+        )
+        raise InputError(f"The run '{folder}' was made with other inputs. {remedy}")

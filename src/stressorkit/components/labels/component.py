@@ -13,6 +13,7 @@ from stressorkit.components.labels.assertions import RULED_OUT, choose_assertion
 from stressorkit.components.labels.cues import find_cues
 from stressorkit.components.labels.cuis import cuis_of
 from stressorkit.components.labels.features import modifier_features, type_features
+from stressorkit.components.labels.methods import with_methods_as_attempts
 from stressorkit.components.labels.story import Stories
 from stressorkit.components.linear import LinearClassifier, pack_classifiers, unpack_classifiers
 from stressorkit.mention import CONCEPT
@@ -81,6 +82,7 @@ class Labeller:
                 types[rows] = type_of_rule[context.term_rules[rows, 0]]
             elif is_allowed.any():
                 types[rows] = self.type.best(np.where(is_allowed, logits[rows], RULED_OUT))
+        types = with_methods_as_attempts(context.batch, context.spans, types)
         site_types = type_of_rule[context.site_rule]
         return np.where(site_types.astype(np.bool_), site_types, types)
 

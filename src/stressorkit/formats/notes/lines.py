@@ -113,7 +113,11 @@ class SplitNotes:
         for row, following in itertools.pairwise(rows):
             if following.line == row.line:
                 _refuse(
-                    following, f"line {row.line} of note {shown_id(row.note_id)} is repeated. Remove one of the rows."
+                    following,
+                    (
+                        f"line {row.line} of note {shown_id(row.note_id)} is repeated. Remove one of the rows or, if "
+                        "two deliveries hold it, add the later one with --update."
+                    ),
                 )
             is_cut = len(row.text) == full_lengths[row.sheet] and following.line == row.line + 1
             is_apart = row.text[-1:].isspace() or following.text[:1].isspace()

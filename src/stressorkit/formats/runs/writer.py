@@ -41,7 +41,6 @@ _MAKING = {
     "format_version": "another version of stressorkit",
     "package_version": "another version of stressorkit",
     "model_digest": "another model",
-    "options": "other options",
 }
 
 
@@ -71,9 +70,22 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def check_made_alike(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
+    """Refuse to add to a run with anything that could give other mentions."""
     for key, words in _MAKING.items():
         if earlier.get(key) != record[key]:
-            raise InputError(f"The run {folder} was made with {words}. Choose another folder, or delete this one.")
+            raise InputError(f"The run '{folder}' was made with {words}. Use that, or choose another folder.")
+    if differing := _differing_options(earlier["options"], record["options"]):
+        raise InputError(
+            f"The run '{folder}' was made with other options: check {', '.join(differing)}. Give the same as then, or "
+            "choose another folder."
+        )
+
+
+def _differing_options(earlier: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """As the command spells them."""
+    before, after = ({**options, **options["notes"], "notes": None} for options in (earlier, now))
+    names = [name for name in before | after if before.get(name) != after.get(name)]
+    return ["--fast" if name == "tier" else f"--{name.replace('_', '-')}" for name in names]
 
 
 def recorded_inputs(inputs: Inputs, delivery: int) -> list[dict[str, Any]]:
