@@ -18,7 +18,8 @@ from stressorkit.text.batch import batches
 from stressorkit.training import sources
 from stressorkit.training.first_tier import training_examples
 
-WARM_UP = "He isn't working, and has insomnia: no SI.\n[x] Yes [ ] No"
+WARM_UP = "He isn't working, and has insomnia: no SI. Works as a cook.\n[x] Yes [ ] No"
+REPEATS = 2  # the best time is taken
 
 
 def _first_pass(texts, interface, options):
@@ -52,8 +53,9 @@ def against_medspacy(corpora, peer_python, folder):
             size, peer = sum(map(len, texts)) / 1e6, None
             if peer_python:
                 script = Path(__file__).parent / "peer/time_peer.py"
-                peer = float(subprocess.check_output([peer_python, script, write_notes(folder / "peer.jsonl", texts)]))
-            times = [first_pass(texts, fast=fast) for fast in (True, False)]
+                notes = write_notes(folder / "peer.jsonl", texts)
+                peer = min(float(subprocess.check_output([peer_python, script, notes])) for _ in range(REPEATS))
+            times = [min(first_pass(texts, fast=fast) for _ in range(REPEATS)) for fast in (True, False)]
             cells = (f"{size / time:.2f}" + (f" ({peer / time:.1f}x)" if peer else "") for time in times)
             yield f"{name}, {size:.1f} MB", f"{size / peer:.2f}" if peer else "not run", *cells
 
@@ -61,13 +63,12 @@ def against_medspacy(corpora, peer_python, folder):
 
 
 def shapes_of(texts):
-    """The same text in other shapes, none of it repeated."""
+    """The same text in other shapes, none of it repeated; and typed charts, with their templates."""
     sentences = list(dict.fromkeys(sentence for text in texts for sentence in text.split(".  ") if len(sentence) < 200))
-    dense = [note.text for note in sources.bundled_notes("held-out") if len(note.text) < 400]
     return {
         "Short messages": sentences[:20_000],
         "Flattened": [text.replace("\n", "  ") for text in texts],
-        "Dense cases": dense,
+        "Fictional charts": [note.text for note in sources.bundled_notes("charts/fitting")],
     }
 
 
@@ -77,10 +78,12 @@ def through_interfaces(texts, folder, vocabulary, with_spark):
 
     def command(*options):
         """Less the time that the same command takes for one note."""
-        times = [
-            cost_of(*COMMAND, "annotate", path, "-o", folder / "out.parquet", *options).seconds for path in (notes, one)
-        ]
-        return times[0] - times[1]
+
+        def seconds(path):
+            arguments = "annotate", path, "-o", folder / "out.parquet", *options
+            return min(cost_of(*COMMAND, *arguments).seconds for _ in range(REPEATS))
+
+        return seconds(notes) - seconds(one)
 
     def rows():
         ways = {
