@@ -11,6 +11,7 @@ import numpy as np
 
 import stressorkit
 from benchmarks.measure import print_table
+from stressorkit.annotator import found_in
 from stressorkit.formats.corpora.reader import read_corpus
 from stressorkit.reports.numbers import interval
 from stressorkit.resources import CORPORA
@@ -39,10 +40,6 @@ def held_out(prefix):
 
 def annotators():
     return [stressorkit.load(fast=fast) for fast in (False, True)]
-
-
-def found_in(annotator, notes):
-    return list(annotator.pipe([note.text for note in notes], [note.date for note in notes]))
 
 
 def on_notes(title, notes, optional=None):

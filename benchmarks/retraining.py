@@ -6,8 +6,9 @@ from dataclasses import asdict
 import numpy as np
 
 import stressorkit
-from benchmarks.accuracy import check_cases, found_in, held_out
+from benchmarks.accuracy import check_cases, held_out
 from benchmarks.measure import COMMAND, cost_of, print_table
+from stressorkit.annotator import found_in
 from stressorkit.stats.span_scores import evaluate_mentions
 from stressorkit.training import sources
 

@@ -18,7 +18,7 @@ from stressorkit.components.spans import Spans
 from stressorkit.errors import InputError, choices
 from stressorkit.formats.files import PathLike, read_text
 from stressorkit.formats.limits import checked_text
-from stressorkit.mention import CONCEPT, Mention, MentionColumns, Screen
+from stressorkit.mention import CONCEPT, LabelledNote, Mention, MentionColumns, Screen
 from stressorkit.model import Model
 from stressorkit.resources import BUNDLED_MODEL
 from stressorkit.text.batch import batches
@@ -127,6 +127,11 @@ class Annotator:
             for component in self.components:
                 component(analysis)
             yield analysis.columns()
+
+
+def found_in(annotator: Annotator, notes: Sequence[LabelledNote]) -> list[list[Mention]]:
+    """What the annotator finds in each labelled note, to be set beside its labels."""
+    return list(annotator.pipe((note.text for note in notes), (note.date for note in notes)))
 
 
 def _checked_date(date: object) -> datetime.date | None:

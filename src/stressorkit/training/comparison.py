@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from stressorkit.annotator import Annotator
+from stressorkit.annotator import Annotator, found_in
 from stressorkit.mention import CONCEPT, LabelledNote, Mention
 from stressorkit.model import Model
 from stressorkit.progress import Progress, part_of
@@ -21,7 +21,7 @@ _FIGURE = ("category", "match", "metric")
 def found_by(model: Model, notes: Sequence[LabelledNote]) -> Found:
     """The mentions that a model finds, with all the tiers that it has."""
     annotator = Annotator(model, concepts=any(CONCEPT in note.categories for note in notes))
-    return list(annotator.pipe((note.text for note in notes), (note.date for note in notes)))
+    return found_in(annotator, notes)
 
 
 def found_when_held_out(

@@ -96,14 +96,13 @@ def encoder(
     With ANCHOR, the model folder of an earlier release, stressors are imitated from its encoder.
     """
     old = Model.load(model)
-    if old.encoder is None:
-        raise typer.BadParameter(f"{model} has no encoder to train on from. Use the command 'distil'.")
+    last = _encoder_of(old, model)
     corpus = _Corpus.read(old, notes)
     torch.manual_seed(old.settings.seed)
-    student = continued.student_of(old.encoder, corpus.heads)
+    student = continued.student_of(last, corpus.heads)
     continued.train_on(
         student,
-        old.encoder,
+        last,
         corpus.sentences,
         corpus.terms,
         anchor=Model.load(anchor).encoder if anchor else None,
@@ -147,13 +146,18 @@ def scout_anew(
 ) -> None:
     """Train a scout for the model's encoder, on the corpus or on its first NOTES. One core is enough."""
     old = Model.load(model)
-    if old.encoder is None:
-        raise typer.BadParameter(f"{model} has no encoder to learn from. Use the command 'distil'.")
+    teacher = _encoder_of(old, model)
     corpus = _Corpus.read(old, notes)
     seed = old.settings.seed
-    examples = scout.scout_examples(old.encoder, corpus.sentences, corpus.terms, variations, seed, _print_progress)
-    trained = scout.train_scout(old.encoder, examples, pretrained, epochs, seed, _print_progress)
-    replace(old, encoder=replace(old.encoder, scout=trained), sources="").save(model)
+    examples = scout.scout_examples(teacher, corpus.sentences, corpus.terms, variations, seed, _print_progress)
+    trained = scout.train_scout(teacher, examples, pretrained, epochs, seed, _print_progress)
+    replace(old, encoder=replace(teacher, scout=trained), sources="").save(model)
+
+
+def _encoder_of(model: Model, folder: Path) -> Encoder:
+    if model.encoder is None:
+        raise typer.BadParameter(f"{folder} has no encoder to learn from. Use the command 'distil'.")
+    return model.encoder
 
 
 def _save(student: Tagger, corpus: _Corpus, old: Model, folder: Path) -> None:

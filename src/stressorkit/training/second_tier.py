@@ -9,7 +9,7 @@ import numpy as np
 from stressorkit.components.analysis import Analysis
 from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.examples import SentenceExample, sample_sentences, sentence_examples
-from stressorkit.components.encoder.nomination import nominate
+from stressorkit.components.encoder.nomination import Nominations, nominate
 from stressorkit.components.encoder.refit import refit_heads
 from stressorkit.components.encoder.scout import Scout
 from stressorkit.components.examples import Example
@@ -33,9 +33,10 @@ def with_second_tier(
     for example, sentences in zip(examples, sentence_examples(examples, heads, seed), strict=True):
         analysis = Analysis(example.batch, model.settings)
         model.crf(analysis)
-        (rehearsed if example.is_rehearsed else site).extend(_likely_to_be_read(sentences, analysis))
+        nominated = nominate(analysis, scout)
+        (rehearsed if example.is_rehearsed else site).extend(_likely_to_be_read(sentences, nominated))
         if scout and not example.is_rehearsed:
-            scout = _passing_mentions(scout, encoder, sentences, analysis)
+            scout = _passing_mentions(scout, encoder, sentences, nominated, analysis)
     encoder = replace(encoder, scout=scout)
     if not site:
         return replace(model, encoder=encoder)
@@ -53,15 +54,16 @@ def with_second_tier(
     return replace(model, encoder=encoder)
 
 
-def _likely_to_be_read(sentences: list[SentenceExample], analysis: Analysis) -> list[SentenceExample]:
+def _likely_to_be_read(sentences: list[SentenceExample], nominated: Nominations) -> list[SentenceExample]:
     """The sentences that hold a mention, or that the first tier nominates. The encoder is never asked of the others."""
-    nominated = set(nominate(analysis).sentences.tolist())
-    return [sentence for index, sentence in enumerate(sentences) if sentence.holds_mention or index in nominated]
+    asked = set(nominated.sentences.tolist())
+    return [sentence for index, sentence in enumerate(sentences) if sentence.holds_mention or index in asked]
 
 
-def _passing_mentions(scout: Scout, encoder: Encoder, sentences: list[SentenceExample], analysis: Analysis) -> Scout:
+def _passing_mentions(
+    scout: Scout, encoder: Encoder, sentences: list[SentenceExample], nominated: Nominations, analysis: Analysis
+) -> Scout:
     """The scout, trusted no further than keeps it from hiding any of the site's mentions from the encoder."""
-    nominated = nominate(analysis, scout)
     faint = [index for index in nominated.sentences[nominated.is_faint].tolist() if sentences[index].holds_mention]
     if not faint:
         return scout

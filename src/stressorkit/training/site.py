@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stressorkit.annotator import Annotator
+from stressorkit.annotator import Annotator, found_in
 from stressorkit.components.crf.training_on import train_crf_on
 from stressorkit.components.details.training import fit_details
 from stressorkit.components.examples import Example
 from stressorkit.components.labels.training import fit_labeller
 from stressorkit.components.links.training import fit_linker
-from stressorkit.formats.rules import WORD_LIST_PREFIX, Rules, parse_rules
+from stressorkit.formats.rules import WORD_LIST_PREFIX, Rules
 from stressorkit.mention import LabelledNote
 from stressorkit.model import Model, note_keys
 from stressorkit.progress import Progress, part_of
 from stressorkit.schema import Schema
 from stressorkit.settings import Settings
 from stressorkit.stats.span_scores import evaluate_mentions
+from stressorkit.text.vectors import SignVectors
 from stressorkit.training import sources
 from stressorkit.training.calibration import calibrate
 from stressorkit.training.first_tier import fit_first_tier
@@ -28,20 +29,21 @@ from stressorkit.training.sources import Knowledge
 from stressorkit.training.terms import site_terms
 
 
-def keeps_weights_valid(base: Model, knowledge: Knowledge, settings: Settings) -> bool:
+def keeps_weights_valid(base: Model, rules: Rules, vectors: SignVectors | None, settings: Settings) -> bool:
     """Whether the bundled weights mean the same under a site's rules, vectors and settings.
 
     More terms and phrases leave them so. Word classes and word lists are numbered, so a new one does not.
     """
 
-    def numbered(rules: Rules) -> tuple[list[str], set[str]]:
-        return list(rules.classes), {rule.layer for rule in rules.rules if rule.layer.startswith(WORD_LIST_PREFIX)}
+    if vectors is not base.vectors or replace(settings, seed=base.settings.seed) != base.settings:
+        return False
+    if rules.files[: len(base.rule_files)] != base.rule_files:  # the bundled model is due to be rebuilt
+        return False
+    return _numbered(rules) == _numbered(base.language.rules)
 
-    if knowledge.vectors is not base.vectors or replace(settings, seed=base.settings.seed) != base.settings:
-        return False
-    if knowledge.rule_files[: len(base.rule_files)] != base.rule_files:  # the bundled model is due to be rebuilt
-        return False
-    return numbered(parse_rules(knowledge.rule_files, knowledge.schema)) == numbered(base.language.rules)
+
+def _numbered(rules: Rules) -> tuple[list[str], set[str]]:
+    return list(rules.classes), {rule.layer for rule in rules.rules if rule.layer.startswith(WORD_LIST_PREFIX)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,5 +117,5 @@ class SiteTrainer:
 
 def _corrections(base: Model, own: Sequence[LabelledNote], schema: Schema) -> list[str]:
     """The text around each place where the site's labels differ from what the first tier finds."""
-    found = list(Annotator(base, fast=True).pipe((note.text for note in own), (note.date for note in own)))
+    found = found_in(Annotator(base, fast=True), own)
     return evaluate_mentions(own, found, schema).errors["context"].to_list()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from stressorkit.annotator import Annotator
+from stressorkit.annotator import Annotator, found_in
 from stressorkit.compiled import Array
 from stressorkit.errors import InputError
 from stressorkit.formats.corpora.reader import weighted
@@ -28,7 +28,7 @@ from stressorkit.stats.unfounded import blanked, founded_mention_scores
 def evaluate_model(annotator: Annotator, notes: list[LabelledNote], schema: Schema) -> Evaluation:
     """Annotate afresh those notes that the model has not learned from."""
     unseen = _unseen(notes, annotator.model.trained_on)
-    found = list(annotator.pipe([note.text for note in unseen], [note.date for note in unseen]))
+    found = found_in(annotator, unseen)
     return _as_sample(unseen, found, schema, len(notes) - len(unseen))
 
 

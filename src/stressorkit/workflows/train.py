@@ -89,9 +89,9 @@ def train(
         knowledge = replace(knowledge, vectors=SignVectors.binarize(*read_word2vec(Path(vectors))))
     elif base:
         knowledge = replace(knowledge, vectors=base.vectors)
-    knowledge.language()  # a bad rule is reported before any time is spent
+    rules = knowledge.language().rules  # a bad rule is reported before any time is spent
 
-    can_keep_weights = base is not None and keeps_weights_valid(base, knowledge, settings)
+    can_keep_weights = base is not None and keeps_weights_valid(base, rules, knowledge.vectors, settings)
     if base and can_keep_weights and not (paths or folds):
         model = replace(base, schema=knowledge.schema, rule_files=knowledge.rule_files)
         result = Training(model, own_notes=0, bundled_notes=0)

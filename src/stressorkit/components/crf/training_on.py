@@ -51,9 +51,11 @@ def train_crf_on(crf: Crf, examples: Sequence[Example], settings: Settings, prog
     for index, category in enumerate(extended.categories):
         progress(f"Training the {category} CRF", index, len(extended.categories))
         moves = np.exp(extended.transitions[index])
-        usable = sentences_to_tag(examples, category, settings.seed)
+        usable: Sequence[Array | None] = [None] * len(examples)
+        if category in new_categories:
+            usable = sentences_to_tag(examples, category, settings.seed)
         parts = [
-            _tokens_of(example, category, matrix, score[index], moves, flags if category in new_categories else None)
+            _tokens_of(example, category, matrix, score[index], moves, flags)
             for example, matrix, score, flags in zip(examples, attributes, scores, usable, strict=True)
         ]
         change = _change_of_weights(_joined(parts), moves, settings.c2)

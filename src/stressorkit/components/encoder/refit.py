@@ -77,8 +77,8 @@ def _corrections(words: _Words, heads: Heads, logits: Array) -> Corrections | No
     """None, if the logits are right about all of the site's words."""
     from scipy.sparse import csr_array, vstack
 
-    wanted = np.hstack([_wanted(words, column, logits[:, heads.columns(head)]) for column, head in enumerate(heads)])
     said = np.hstack([softmax(logits[:, heads.columns(head)]) for head in heads])
+    wanted = np.hstack([_wanted(words, column, said[:, heads.columns(head)]) for column, head in enumerate(heads)])
     errors = (wanted - said).max(axis=1)
     worst = np.argsort(-errors, kind="stable")[:_MOST_CORRECTIONS]
     wrong = worst[errors[worst] >= _LEAST_ERROR]
@@ -99,11 +99,11 @@ def _corrections(words: _Words, heads: Heads, logits: Array) -> Corrections | No
     return replace(corrections, weights=np.hstack(weights))
 
 
-def _wanted(words: _Words, column: int, logits: Array) -> Array:
+def _wanted(words: _Words, column: int, said: Array) -> Array:
     """One head's probabilities: certain where the site gave a label, and elsewhere as they are."""
-    wanted = softmax(logits)
+    wanted = said.copy()
     is_taught = ~words.is_rehearsed & (words.targets[:, column] != UNLABELLED)
-    wanted[is_taught] = np.eye(logits.shape[1])[words.targets[is_taught, column]]
+    wanted[is_taught] = np.eye(said.shape[1])[words.targets[is_taught, column]]
     return wanted
 
 

@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 
 from stressorkit.components.encoder.examples import SentenceExample
 from stressorkit.components.encoder.pytorch.tagger import Tagger, imitation_loss, label_loss
-from stressorkit.components.encoder.pytorch.variations import Phrase, recombine, reword
+from stressorkit.components.encoder.pytorch.variations import Phrase, reword, with_variations
 from stressorkit.components.logits import Heads
 from stressorkit.progress import Progress
 
@@ -30,10 +31,8 @@ def teacher_examples(
     """The corpus's sentences and variations of them, each with a fine-tuned teacher's logits."""
     rng = random.Random(seed)
     progress("Varying the sentences")
-    varied = recombine(sentences, heads, terms, variations, rng)
-    kept_as_is = len(varied) // 3
-    passages = [sentence.passage for sentence in sentences]
-    passages += [*varied[:kept_as_is], *reword(varied[kept_as_is:], teacher_name, heads, rng)]
+    swap_words = partial(reword, language_model=teacher_name, heads=heads, rng=rng)
+    passages = with_variations(sentences, heads, terms, variations, swap_words, rng)
 
     torch.manual_seed(seed)
     teacher = Tagger.pretrained(teacher_name, heads)

@@ -5,6 +5,7 @@ It matters most on words that the corpus lacks, so most of what it is shown are 
 
 import random
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.examples import SentenceExample
 from stressorkit.components.encoder.pytorch.onnx import from_encoder, to_network
 from stressorkit.components.encoder.pytorch.tagger import Tagger, imitation_loss
-from stressorkit.components.encoder.pytorch.variations import Phrase, recombine, with_other_words
+from stressorkit.components.encoder.pytorch.variations import Phrase, with_other_words, with_variations
 from stressorkit.components.encoder.scout import Scout
 from stressorkit.components.logits import TAG, Heads
 from stressorkit.progress import Progress
@@ -37,10 +38,8 @@ def scout_examples(
     """The corpus's sentences and variations of them, each with the encoder's logits of its tags."""
     rng = random.Random(seed)
     progress("Varying the sentences")
-    varied = recombine(sentences, encoder.heads, terms, variations, rng)
-    kept_as_is = len(varied) // 3
-    reworded = with_other_words(varied[kept_as_is:], from_encoder(encoder), rng)
-    passages = list(dict.fromkeys([*(sentence.passage for sentence in sentences), *varied[:kept_as_is], *reworded]))
+    swap_words = partial(with_other_words, tagger=from_encoder(encoder), rng=rng)
+    passages = list(dict.fromkeys(with_variations(sentences, encoder.heads, terms, variations, swap_words, rng)))
     columns = np.r_[tuple(encoder.heads.columns(head) for head in _tag_heads(encoder))]
     logits = []
     for done in range(0, len(passages), _READ_AT_ONCE):

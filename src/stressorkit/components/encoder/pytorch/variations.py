@@ -5,7 +5,7 @@ They need not be right or even sensible: the teacher says what each one holds.
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -21,6 +21,20 @@ Phrase = tuple[str, ...]
 _MASKED_SHARE = 0.18
 _CANDIDATES = 40
 _NEIGHBOUR_SHARE = 0.8
+
+
+def with_variations(
+    sentences: Sequence[SentenceExample],
+    heads: Heads,
+    terms: Sequence[Phrase],
+    count: int,
+    swap_words: Callable[[Sequence[Passage]], list[Passage]],
+    rng: random.Random,
+) -> list[Passage]:
+    """The sentences, and then ``count`` recombined ones, of which two thirds have had some words swapped."""
+    varied = recombine(sentences, heads, terms, count, rng)
+    kept_as_is = len(varied) // 3
+    return [*(sentence.passage for sentence in sentences), *varied[:kept_as_is], *swap_words(varied[kept_as_is:])]
 
 
 def recombine(
