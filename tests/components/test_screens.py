@@ -52,6 +52,20 @@ def results(annotator, text):
         ("PHQ-9 6, with a zero on the ninth question", [("PHQ-9", "total", 6), ("PHQ-9", "9", 0)]),
         ("PHQ-A: 5. Item 9: 1.", [("PHQ-A", "total", 5), ("PHQ-A", "9", 1)]),
         ("PHQ-9 trend: 20 in May, today 8", [("PHQ-9", "total", 8)]),
+        ("PHQ-9 Total (range 0-27)\t14", [("PHQ-9", "total", 14)]),
+        ("PHQ-9 22 > 15 > 9", [("PHQ-9", "total", 9)]),
+        ("PHQ-9 13 (9: 1)", [("PHQ-9", "total", 13), ("PHQ-9", "9", 1)]),
+        ("PHQ-9 8, 0 on the suicide question", [("PHQ-9", "total", 8), ("PHQ-9", "9", 0)]),
+        ("PHQ-9 8. Sleep 3, pain 2.", [("PHQ-9", "total", 8)]),
+        (
+            "PHQ-9: interest 3, sleep 2, better off dead 1, total 17",
+            [("PHQ-9", "1", 3), ("PHQ-9", "3", 2), ("PHQ-9", "9", 1), ("PHQ-9", "total", 17)],
+        ),
+        (
+            "PHQ-9 Poor appetite Nearly every day, Better off dead Not at all, Total Score 9",
+            [("PHQ-9", "5", 3), ("PHQ-9", "9", 0), ("PHQ-9", "total", 9)],
+        ),
+        ("C-SSRS: questions 1 and 2 endorsed", [("C-SSRS", "1", 1), ("C-SSRS", "2", 1)]),
         ("PHQ-4 = 3", [("PHQ-4", "total", 3)]),
         ("CARDIA\nDifficulty paying for basics: Not very hard", [("CARDIA", "1", 4)]),
         ("Hunger Vital Sign\nWorried about food: Sometimes true", [("Hunger Vital Sign", "1", 1)]),
@@ -68,6 +82,19 @@ def test_a_table_of_visits_dates_each_column(fast, line_end):
     assert [(one.item, one.date.month, one.value) for one in screens] == [
         ("9", 1, 2), ("9", 3, 0), ("total", 1, 21), ("total", 2, 15), ("total", 3, 6),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "\t1/9\t3/5\nPHQ-9\t21\t6\nItem 9\t2\t0",
+        "Date    PHQ-9    Item 9    GAD-7\n1/9/24    21    2    -\n3/5/24    6    0    -\nSeen 3 times.",
+        "PHQ-9\t21 (1/9/2024)\t6 (3/5/2024)\nItem 9\t2 (1/9/2024)\t0 (3/5/2024)",
+    ],
+)
+def test_dates_may_lack_a_year_or_start_rows_or_follow_scores(fast, table):
+    found = {(one.item, one.date, one.value) for one in fast.screens(table, DAY)}
+    assert found == {("total", date(2024, 1, 9), 21), ("9", date(2024, 1, 9), 2), ("total", DAY, 6), ("9", DAY, 0)}
 
 
 def test_a_run_exports_its_screens(cli, write, tmp_path):

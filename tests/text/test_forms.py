@@ -55,6 +55,7 @@ def read(language, text):
         ("Homeless ........ denied", "no"),
         ("Homeless        Neg Hx", "no"),
         ("| Homeless | Yes |", "yes"),
+        ("Felt hungry Several days, Been homeless Not at all, Total 2", "no"),
         ("Homeless\t0\nHungry\t2", "no"),
         ("Homeless?: (!) Yes", "yes"),
         ("Homeless NO; Work NO", "no"),

@@ -8,7 +8,8 @@ from stressorkit.components.analysis import Analysis
 from stressorkit.components.screens.items import holds_words_of, item_of, value_of
 from stressorkit.components.screens.prose import items_in_prose
 from stressorkit.components.screens.results import Result
-from stressorkit.components.screens.totals import column_dates, lifetime_column, totals_after
+from stressorkit.components.screens.tables import column_dates, lifetime_column, results_below, row_results
+from stressorkit.components.screens.totals import totals_after
 from stressorkit.formats.instruments import OPENING, TOTAL, InstrumentItem
 from stressorkit.formats.rules import INSTRUMENT
 from stressorkit.mention import Screen
@@ -33,7 +34,9 @@ def read_screens(analysis: Analysis) -> None:
     for name in names:
         region = _region(batch, names, name + int(layer.lengths[name]), name)
         today = analysis.date_of(tokens.notes[name])
-        for result in _results(batch, region, instruments[layer.kinds[name] - 1], answered, today):
+        items = instruments[layer.kinds[name] - 1]
+        in_rows = _results_in_rows(batch, range(name, region.start), items, today)
+        for result in in_rows or _results(batch, region, items, answered, today):
             results.setdefault((result.start, result.item.item), result)
     _add_unnamed(results, analysis, names, answered)
 
@@ -104,6 +107,16 @@ def _totals(
     return totals_after(tokens.plain_text, start, stop, items[TOTAL], first=note_start, region_end=end, today=today)
 
 
+def _results_in_rows(
+    batch: Batch, name: range, items: Mapping[str, InstrumentItem], today: date | None
+) -> list[Result]:
+    tokens = batch.tokens
+    note = tokens.notes[name.start]
+    first, stop = tokens.note_starts[note : note + 2].tolist()
+    characters = range(tokens.starts[name.start], tokens.ends[name.stop - 1])
+    return list(results_below(tokens.plain_text, first, characters, stop, items, today))
+
+
 def _results(
     batch: Batch, region: range, items: Mapping[str, InstrumentItem], answered: list[Item], today: date | None
 ) -> Iterator[Result]:
@@ -112,13 +125,18 @@ def _results(
     stop = int(tokens.ends[region.stop - 1]) + 1
     on_form = list(_form_results(batch, region, items, answered, today))
     is_whole_form = len({result.item.item for result in on_form}) > 1
-    in_prose = [] if is_whole_form else list(items_in_prose(tokens.plain_text, name_end, stop, items))
+    prose_stop = on_form[0].start if is_whole_form else stop
+    in_prose = list(items_in_prose(tokens.plain_text, name_end, prose_stop, items))
     # A lone form item further down, with a word of the same item, is more likely another question.
     given = {result.item.item: result.start for result in in_prose}
     on_form = [result for result in on_form if result.start <= given.get(result.item.item, result.start) or result.date]
     yield from on_form
-    yield from (result for result in in_prose if all(result.item != other.item for other in on_form))
-    yield from _totals(batch, region, name_end, items, on_form[-1].end if on_form else name_end, today)
+    note_start = int(tokens.note_starts[tokens.notes[region.start - 1]])
+    for result in in_prose:
+        if all(result.item != other.item for other in on_form):
+            yield from row_results(tokens.plain_text, note_start, result.item, range(result.start, result.end), today)
+    last_item = on_form[-1:] or in_prose[-1:]
+    yield from _totals(batch, region, name_end, items, last_item[0].end if last_item else name_end, today)
 
 
 def _form_results(

@@ -7,10 +7,10 @@ from stressorkit.formats.instruments import OPENING, TOTAL, InstrumentItem
 from stressorkit.text.forms.items import Answer
 
 _NUMBERED = re.compile(r"(?i)\W*(?:item|question|q)? ?#?(\d\d?)[a-z]?\b")
-_LEADING_NUMBER = re.compile(r"\(?(\d\d?)\b")
+_LEADING_NUMBER = re.compile(r"\(?(\d{1,3})\b")
 _SMALL_NUMBERS = ("zero", "one", "two", "three")
-_YES_WORDS = ("yes", "y", "pos", "positive")
-_NO_WORDS = ("no", "n", "neg", "negative", "denied", "did not endorse")
+_YES_WORDS = ("yes", "y", "pos", "positive", "endorsed")
+_NO_WORDS = ("no", "n", "neg", "negative", "nil", "none", "denied", "did not endorse", "not endorsed")
 _NOT_WORDS = re.compile(r"[^\w/']+")
 
 

@@ -114,6 +114,7 @@ def _is_set_off(layout: Layout, gaps: Array, firsts: Array, stops: Array) -> Arr
         stands_out = (
             gaps[first] >= Gap.WIDE or marks[first - 1] != Mark.NONE or layout.shapes[first] == Shape.UPPER_CASE
         )
+        stands_out |= after - first > 1 and layout.shapes[first] == Shape.TITLE_CASE and gaps[first] == Gap.SPACED
         follows_one_stop = marks[first - 1] == Mark.FULL_STOP and marks[max(first - 2, 0)] != Mark.FULL_STOP
         opens_prose = follows_one_stop and gaps[after] == Gap.SPACED
         is_before_line = marks[min(after, len(marks) - 1)] == UNDERSCORE

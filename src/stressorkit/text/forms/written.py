@@ -75,7 +75,17 @@ def read_lines(page: Page, anchor: int, floor: int) -> Item | None:
 
 def _is_shouted(page: Page, cell: Cell | None) -> bool:
     """Such an answer needs neither a mark nor a wide gap before it. Others that lack both are prose: ", no fever"."""
-    return cell is not None and page.slice(cell.first, cell.stop) in _SHOUTED
+    if cell is None:
+        return False
+    return page.slice(cell.first, cell.stop) in _SHOUTED or _is_capitalised(page, cell)
+
+
+def _is_capitalised(page: Page, cell: Cell) -> bool:
+    """As in a list of questions and answers that was joined into one line: "Feeling tired Several days, ..."."""
+    if cell.stop - cell.first < 2 or not cell.first:
+        return False
+    before, first, second = page.shapes[cell.first - 1 : cell.first + 2]
+    return first == Shape.TITLE_CASE and before == second == Shape.LOWER_CASE
 
 
 def _label_before(page: Page, anchor: int, floor: int) -> range | None:
@@ -127,6 +137,8 @@ def _ends_answer(page: Page, cell: Cell) -> bool:
         return page.marks[cell.first] != Mark.NONE or page.marks[after] not in (Mark.NONE, Mark.COMMA)
     if _DATE_IN_BRACKETS.match(page.text, page.ends[after - 1]):
         return True
+    if page.marks[after] == Mark.COMMA and cell.stop - cell.first > 1 and page.shapes[cell.first] == Shape.TITLE_CASE:
+        return after + 1 == page.count or page.shapes[after + 1] == Shape.TITLE_CASE
     label = after + 1 if page.marks[after] == Mark.COMMA else after
     return label < page.count and page.shapes[label] != Shape.LOWER_CASE and page.mark(label + 1) == Mark.COLON
 
