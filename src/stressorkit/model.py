@@ -14,12 +14,14 @@ from stressorkit.components.analysis import Component, IfAnySpan
 from stressorkit.components.crf.component import Crf
 from stressorkit.components.details.component import DetailClassifier
 from stressorkit.components.encoder.component import Encoder
+from stressorkit.components.filters.repeated import drop_rewordings
 from stressorkit.components.filters.unnamed import drop_unnamed_stress
 from stressorkit.components.labels.component import Labeller
 from stressorkit.components.links.component import Linker
 from stressorkit.components.measures.component import read_measures
 from stressorkit.components.screens.component import read_screens
 from stressorkit.components.selection.component import SpanSelector
+from stressorkit.components.selection.corroboration import Corroborator
 from stressorkit.formats.arrays import json_bytes, pack, unpack
 from stressorkit.formats.labels import LabelRegistry
 from stressorkit.formats.model_folder import check_model_folder, open_model, write_model
@@ -39,10 +41,11 @@ _STORED: dict[str, Any] = {
     "encoder": Encoder,
     "selector": SpanSelector,
     "labeller": Labeller,
+    "corroborator": Corroborator,
     "details": DetailClassifier,
     "linker": Linker,
 }
-_OPTIONAL = ("vectors", "encoder")
+_OPTIONAL = ("vectors", "encoder", "corroborator")
 _OWN_FILES = ("schema.json", "rules.json", "trained_on.npz")
 _DISTINCTIVE = 400  # characters
 
@@ -59,6 +62,7 @@ class Model:
     encoder: Encoder | None = None
     selector: SpanSelector = field(default_factory=SpanSelector)
     labeller: Labeller
+    corroborator: Corroborator | None = None
     details: DetailClassifier
     linker: Linker
     trained_on: Array  # the keys of the training notes
@@ -69,6 +73,8 @@ class Model:
         """The steps of annotation, with the two that only an annotator's options bring."""
         describing: list[Component | None] = [
             self.labeller,
+            self.corroborator,
+            drop_rewordings,
             drop_unnamed_stress,
             ignored,
             self.details,

@@ -57,6 +57,18 @@ _PERSON_OF_KIND = [_Person("", ""), *(_Person(*kind.split()) for kind in PERSON_
 _OTHERS = ("relative", "partner", "other")
 _IS_PATIENT = np.array([person.relation == "patient" for person in _PERSON_OF_KIND])
 _IS_OTHER = np.array([person.relation in _OTHERS for person in _PERSON_OF_KIND])
+_IS_PRONOUN = np.array([person.relation in ("pronoun", "object", "possessive") for person in _PERSON_OF_KIND])
+_GENDER = np.array([person.gender for person in _PERSON_OF_KIND])
+
+
+class Fit(IntEnum):
+    """Whether the pronouns after a person can stand for them. Stored weights depend on these numbers."""
+
+    NO_PRONOUN = 0
+    ALL = 1
+    NONE = 2
+    SOME = 3
+    ANY_GENDER = 4
 
 
 @dataclass
@@ -135,6 +147,24 @@ class People:
             np.searchsorted(of_patient, stops) > np.searchsorted(of_patient, firsts),
             np.searchsorted(of_others, stops) > np.searchsorted(of_others, firsts),
         )
+
+    def last_other(self, firsts: Array, stops: Array) -> Array:
+        """Per run of tokens, the last that names someone other than the patient, or -1."""
+        tokens = self._people.firsts
+        others = np.append(-1, tokens[_IS_OTHER[self._people.kinds[tokens]]])
+        last = others[np.searchsorted(others, stops) - 1]
+        return np.where(last >= firsts, last, -1)
+
+    def fit_of_pronouns(self, persons: Array, stops: Array) -> Array:
+        """Per token that names a person, the ``Fit`` of the pronouns from there up to a stop."""
+        tokens = self._people.firsts
+        kinds = self._people.kinds[tokens]
+        male, female = (tokens[_IS_PRONOUN[kinds] & (_GENDER[kinds] == gender)] for gender in ("male", "female"))
+        has_male, has_female = (np.searchsorted(one, stops) > np.searchsorted(one, persons) for one in (male, female))
+        gender = _GENDER[self._people.kinds[persons]]
+        fits = np.where(gender == "male", has_male, has_female) * Fit.ALL.value
+        misfits = np.where(gender == "male", has_female, has_male) * Fit.NONE.value
+        return np.where((gender == "any") & (has_male | has_female), Fit.ANY_GENDER.value, fits + misfits)
 
     def _track(self, sentence: int) -> list[Reference]:
         bounds = self._bounds

@@ -107,6 +107,7 @@ class SiteTrainer:
             vectors=base.vectors,
             crf=crf,
             selector=base.selector,
+            corroborator=base.corroborator,
             labeller=fit_labeller(examples, base.labeller),
             details=fit_details(examples, knowledge.schema, base.details),
             linker=fit_linker(examples, knowledge.schema, base.linker),

@@ -14,6 +14,7 @@ from stressorkit.components.labels.cues import find_cues
 from stressorkit.components.labels.cuis import cuis_of
 from stressorkit.components.labels.features import modifier_features, type_features
 from stressorkit.components.labels.methods import with_methods_as_attempts
+from stressorkit.components.labels.others import other_person_features
 from stressorkit.components.labels.story import Stories
 from stressorkit.components.linear import LinearClassifier, pack_classifiers, unpack_classifiers
 from stressorkit.mention import CONCEPT
@@ -40,6 +41,8 @@ class Labeller:
 
         types = self._choose_types(context, context.voted_logits("type", self.type, type_features(context), analysis))
         assertion_logits = context.voted_logits("assertion", self.assertion, modifiers, analysis)
+        # The encoder reads one sentence, so it has no vote on what came before.
+        assertion_logits += self.assertion.logits(other_person_features(context))
         assertions, assertion_scores = self._choose_assertions(context, types, assertion_logits, analysis)
         temporality_logits = context.voted_logits("temporality", self.temporality, modifiers, analysis)
         analysis.labels = {

@@ -10,6 +10,7 @@ from stressorkit.components.examples import Example
 from stressorkit.components.labels.component import Labeller
 from stressorkit.components.labels.cues import find_cues
 from stressorkit.components.labels.features import modifier_features, type_features
+from stressorkit.components.labels.others import other_person_features
 from stressorkit.components.labels.story import Stories
 from stressorkit.components.linear import LabelledRows, LinearClassifier
 from stressorkit.mention import CONCEPT
@@ -24,7 +25,8 @@ def fit_labeller(examples: Sequence[Example], earlier: Labeller | None = None) -
         context = SpanContext(example.batch, example.spans)
         of_type.append(type_features(context))
         of_modifiers.append(modifier_features(context, find_cues(example.batch, example.spans)))
-        of_assertion.append(np.hstack([of_modifiers[-1], Stories(context).features(example.labels("assertion"))]))
+        of_story = Stories(context).features(example.labels("assertion"))
+        of_assertion.append(np.hstack([of_modifiers[-1], other_person_features(context), of_story]))
 
     def fit(name: str, features: list[Array], labels: list[str | None], inverse_penalty: float) -> LinearClassifier:
         rows = LabelledRows.of(examples, features, labels)

@@ -11,7 +11,7 @@ from stressorkit.compiled import Array, clipped_log_odds
 LEAST_SCORE = 0.5  # below it, a span is more likely false than true
 
 _SUREST = 1e-4  # how near to 0 or 1 a raw probability is taken to be
-_CANDIDATE_THRESHOLD = 0.3
+_CANDIDATE_THRESHOLD = 0.2
 _LEAST_TERM_PRESENCE = 0.05
 
 
@@ -51,10 +51,10 @@ class Calibration(NamedTuple):
         return cls(_CANDIDATE_THRESHOLD, {str(basis): bar for basis, bar in bars.items()})
 
     @classmethod
-    def fit(cls, scores: Array, bases: Array, is_true: Array) -> "Calibration":
+    def fit(cls, scores: Array, bases: Array, is_true: Array, least: float = LEAST_SCORE) -> "Calibration":
         """One slope and an intercept per basis, from lenient spans in notes that were not trained on.
 
-        Each bar is where the calibrated score reaches one half.
+        Each bar is where the calibrated score reaches ``least``.
         """
         from sklearn.linear_model import LogisticRegression
 
@@ -67,8 +67,8 @@ class Calibration(NamedTuple):
         bars = {}
         for basis, shift in zip(Basis, shifts, strict=True):
             intercept = round(fitted.intercept_.item() + shift, 4)
-            even_odds = 1 / (1 + np.exp(intercept / slope))
-            bars[str(basis)] = Bar(max(float(even_odds), cls.lenient().bars[basis].threshold), slope, intercept)
+            threshold = 1 / (1 + np.exp((intercept - _log_odds(np.array(least))) / slope))
+            bars[str(basis)] = Bar(max(float(threshold), cls.lenient().bars[basis].threshold), slope, intercept)
         return cls(_CANDIDATE_THRESHOLD, bars)
 
     @classmethod

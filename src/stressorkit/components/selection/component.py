@@ -19,6 +19,9 @@ from stressorkit.settings import POST_PROCESSING
 from stressorkit.text.batch import Batch
 from stressorkit.text.forms.items import Answer
 from stressorkit.text.layers import Layer, TermKind
+from stressorkit.text.layout import Gap
+
+_LEAST_WHOLE = 0.9
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def candidate_spans(analysis: Analysis, category: str, threshold: float) -> list
     presence = tagging.presence
     best_path = Spans.tagged(tagging.tags, batch.sentences.of_token, category).scored(presence)
     likely = likely_spans(tagging, batch.sentences.of_token, threshold, category).scored(presence)
-    spans = best_path[best_path.score >= threshold].fill_in(likely)
+    spans = _without_fragments(best_path[best_path.score >= threshold].fill_in(likely), batch)
 
     layer = batch.layers[category]
     terms = Spans.matched(layer, category, layer.counts_always).scored(presence)
@@ -92,6 +95,15 @@ def candidate_spans(analysis: Analysis, category: str, threshold: float) -> list
         Basis.WORDING,
     )
     return [(spans, bases), (terms, np.full(len(terms), Basis.TERM_ALONE))]
+
+
+def _without_fragments(spans: Spans, batch: Batch) -> Spans:
+    """Less the doubtful spans that run right into a surer one, as "his" may before "attempt"."""
+    touch = (spans.stop[:-1] == spans.first[1:]) & (batch.tokens.gaps[spans.first[1:]] <= Gap.SPACED.value)
+    is_lesser = np.zeros(len(spans), np.bool_)
+    is_lesser[:-1] |= touch & (spans.score[:-1] < spans.score[1:])
+    is_lesser[1:] |= touch & (spans.score[1:] < spans.score[:-1])
+    return spans[~is_lesser | (spans.score >= _LEAST_WHOLE)]
 
 
 def _with_site_terms(spans: Spans, layer: Layer, category: str) -> Spans:

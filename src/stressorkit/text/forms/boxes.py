@@ -10,6 +10,7 @@ _LONGEST_OPTION = 24  # tokens
 _LONGEST_FINDING = 5
 _MOST_BOXES = 40
 _PLUS = ord("+")
+BUTTONS = (ord("○"), ord("●"))  # off and on; they are bullets too
 _SIGN_ENDS = (Mark.COMMA, Mark.SEMICOLON, Mark.FULL_STOP)
 
 
@@ -26,7 +27,16 @@ def box_at(page: Page, token: int) -> Cell | None:
         return Cell(token, token + page.phrase_lengths[token], Answer.YES if phrase == Phrase.TICKED else Answer.NO)
     if token < page.count and page.marks[token] in (_PLUS, Mark.HYPHEN) and _is_sign(page, token):
         return Cell(token, token + 1, Answer.YES if page.marks[token] == _PLUS else Answer.NO)
+    if page.mark(token) in BUTTONS and _is_button(page, token):
+        return Cell(token, token + 1, Answer.YES if page.marks[token] == BUTTONS[1] else Answer.NO)
     return None
+
+
+def _is_button(page: Page, token: int) -> bool:
+    """A circle before a Yes or No that stands alone."""
+    if page.phrase_at(token + 1) not in (Phrase.YES, Phrase.NO):
+        return False
+    return page.gap(token + 2) >= Gap.WIDE or page.marks[token + 2] in BUTTONS
 
 
 def _is_sign(page: Page, token: int) -> bool:
@@ -96,6 +106,8 @@ def _boxes_follow(page: Page, box: Cell, floor: int) -> bool:
     last = on_line[-1]
     if last.stop == last.first:
         return True
+    if len(on_line) > 1 and all(_answer_of(page, option) for option in on_line):
+        return False
     is_after_word = page.gaps[box.first] < Gap.WIDE and page.marks[box.first - 1] == Mark.NONE
     is_after_answer = is_after_word and page.phrases[box.first - 1] in (Phrase.YES, Phrase.NO)
     only_word_before_is_term = page.has_term(box.first - 1, box.first) and not page.has_term(box.stop, last.stop)

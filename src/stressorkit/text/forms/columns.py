@@ -1,6 +1,5 @@
 """Tables that are headed Yes and No, in which each row has a mark in one of the two columns."""
 
-import bisect
 import itertools
 import re
 from typing import NamedTuple
@@ -64,8 +63,8 @@ def _row(page: Page, line: range, marks: list[re.Match[str]], headings: dict[Ans
     text = page.text
     if any(_LETTERS.search(text, one.end(), other.start()) for one, other in itertools.pairwise(marks)):
         return None  # boxes with options of their own
-    first, marks_first, marks_stop, stop = (
-        bisect.bisect_left(page.starts, at) for at in (line.start, marks[0].start(), marks[-1].end(), line.stop)
+    first, marks_first, marks_stop, stop = map(
+        page.token_at, (line.start, marks[0].start(), marks[-1].end(), line.stop)
     )
     if _LETTERS.search(text, line.start, marks[0].start()):
         label = range(first, page.label_stop(marks_first, first))

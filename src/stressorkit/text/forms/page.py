@@ -1,5 +1,6 @@
 """A note's tokens as the form reader looks at them: one at a time, in plain Python."""
 
+import bisect
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -96,6 +97,10 @@ class Page:
     def phrase_at(self, token: int) -> int:
         """The kind of phrase that starts at a token."""
         return self.phrases[token] if token < self.count and self.phrase_lengths[token] else Phrase.NONE
+
+    def token_at(self, character: int) -> int:
+        """The first token that starts no earlier than a character."""
+        return bisect.bisect_left(self.starts, character)
 
     def slice(self, first: int, stop: int) -> str:
         """The text of a run of tokens."""

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from stressorkit.compiled import Array, jit
-from stressorkit.text.forms.boxes import box_at, read_boxes
+from stressorkit.text.forms.boxes import BUTTONS, box_at, read_boxes
 from stressorkit.text.forms.columns import read_columns
 from stressorkit.text.forms.items import Answer, Answers, Item
 from stressorkit.text.forms.page import BAR, BULLETS, UNDERSCORE, WRITTEN_ANSWERS, Evidence, Page, Phrase
+from stressorkit.text.forms.shorthand import read_bare_answer, read_status_column
 from stressorkit.text.forms.written import read_lines, read_written
 from stressorkit.text.layers import Layer
 from stressorkit.text.layout import Gap, Layout, Mark, Role, Shape
@@ -17,8 +18,11 @@ from stressorkit.text.layout import Gap, Layout, Mark, Role, Shape
 _IS_WORDED_ANSWER = np.isin(np.arange(len(Phrase)), list(WRITTEN_ANSWERS))
 _MAY_BE_NO_MENTION = np.isin(np.arange(len(Phrase)), [Phrase.TITLE, Phrase.NAME, Phrase.BLANK])
 _IS_BOX = np.isin(np.arange(len(Phrase)), [Phrase.TICKED, Phrase.UNTICKED])
+_IS_YES_OR_NO = np.isin(np.arange(len(Phrase)), [Phrase.YES, Phrase.NO])
 _PLUS = ord("+")
 _EQUALS = ord("=")
+_OPEN_SQUARE = ord("[")
+_BEFORE_TITLE = ("title", "type")
 _LONGEST_TITLE = 9  # tokens
 _LONGEST_PICK_LIST = 40
 _LONGEST_LABEL = 30
@@ -54,12 +58,12 @@ def _answered_items(page: Page, anchors: list[int]) -> list[Item]:
             continue
         if rows := read_columns(page, anchor):
             found = rows
-        elif item := read_lines(page, anchor, floor):
+        elif item := read_lines(page, anchor, floor) or read_status_column(page, anchor):
             found = [item]
         elif box := box_at(page, anchor):
             found = read_boxes(page, box, floor)
         else:
-            item = read_written(page, anchor, floor)
+            item = read_written(page, anchor, floor) or read_bare_answer(page, anchor, floor)
             found = [item] if item else []
         items += found
         floor = max((item.stop for item in found), default=floor)
@@ -79,9 +83,10 @@ def _anchors(evidence: Evidence, gaps: Array) -> dict[int, list[int]]:
     terms = np.flatnonzero(evidence.is_term)
     topics = np.union1d(terms, evidence.instruments.firsts)
     numbers = _soon_after(topics, _REACH_OF_INSTRUMENT, _lone_numbers(layout, gaps) + 1, tokens.notes) - 1
-    answers = np.unique(
-        np.concatenate([_answer_phrases(layout, gaps, phrases), _signs_and_lines(layout.marks, gaps), numbers])
-    )
+    after_term = terms[gaps[terms + 1] <= Gap.WIDE.value] + 1
+    bare = after_term[_IS_YES_OR_NO[phrases.kinds[after_term]] | (tokens.lower[layout.starts[after_term]] == ord("0"))]
+    signs = _signs_and_lines(layout.marks, gaps)
+    answers = np.unique(np.concatenate([_answer_phrases(layout, gaps, phrases), signs, numbers, bare]))
     empty = _soon_after(terms, _LONGEST_LABEL, _after_separators(layout, gaps, tokens.lower), tokens.notes)
     is_separator = (layout.marks != 0) | (phrases.kinds == Phrase.FILLER.value)
     empty = empty[_may_label_term(empty, evidence.is_term, is_separator, evidence.sentences.of_token)]
@@ -115,6 +120,7 @@ def _is_set_off(layout: Layout, gaps: Array, firsts: Array, stops: Array) -> Arr
             gaps[first] >= Gap.WIDE or marks[first - 1] != Mark.NONE or layout.shapes[first] == Shape.UPPER_CASE
         )
         stands_out |= after - first > 1 and layout.shapes[first] == Shape.TITLE_CASE and gaps[first] == Gap.SPACED
+        stands_out |= marks[first] == _OPEN_SQUARE
         follows_one_stop = marks[first - 1] == Mark.FULL_STOP and marks[max(first - 2, 0)] != Mark.FULL_STOP
         opens_prose = follows_one_stop and gaps[after] == Gap.SPACED
         is_before_line = marks[min(after, len(marks) - 1)] == UNDERSCORE
@@ -124,13 +130,13 @@ def _is_set_off(layout: Layout, gaps: Array, firsts: Array, stops: Array) -> Arr
 
 @jit
 def _signs_and_lines(marks: Array, gaps: Array) -> Array:
-    """A plus or minus at the start of a word, and a line to write on."""
+    """A plus or minus at the start of a word, a round button, and a line to write on."""
     found = []
     for token, mark in enumerate(marks):
         if mark == _PLUS or mark == Mark.HYPHEN:
             if gaps[token + 1] == Gap.JOINED and (gaps[token] != Gap.JOINED or marks[token - 1] != Mark.NONE):
                 found.append(token)
-        elif mark == UNDERSCORE and gaps[token] != Gap.JOINED:
+        elif mark in BUTTONS or (mark == UNDERSCORE and gaps[token] != Gap.JOINED):
             found.append(token)
     return np.array(found)
 
@@ -249,11 +255,13 @@ def _title_start(page: Page, last_word: int, stop: int) -> int | None:
     if page.gap(stop) < Gap.WIDE and not (page.marks[stop] == Mark.COLON and page.gap(stop + 1) >= Gap.NEW_LINE):
         return None
     for token in range(last_word, last_word - _LONGEST_TITLE, -1):
+        if page.marks[token] == Mark.COLON and page.slice(max(token - 1, 0), token).lower() in _BEFORE_TITLE:
+            return token + 1
         is_small_word = page.shapes[token] == Shape.LOWER_CASE and not page.roles[token] & Role.NEEDS_MORE
         if (
             is_small_word
             or page.marks[token] in (Mark.COLON, Mark.FULL_STOP, Mark.COMMA)
-            or page.roles[token] & Role.VERB
+            or (page.roles[token] & Role.VERB and token != last_word)
         ):
             return None
         if page.gaps[token] >= Gap.WIDE:

@@ -1,6 +1,5 @@
 """Items whose answer is written out: after a colon, a tab, spaces or leader dots, or on the next line."""
 
-import bisect
 import re
 
 from stressorkit.text.forms.boxes import box_at
@@ -11,7 +10,9 @@ from stressorkit.text.layout import Gap, Mark, Role, Shape
 _CLOSING = frozenset(map(ord, ".;|)"))
 _LONGEST_BARE_LABEL = 14  # tokens
 _MOST_COLUMNS = 12
-_SHOUTED = ("YES", "NO")
+_RATINGS = (Phrase.HIGH_RATING, Phrase.LOW_RATING)
+_SHOUTED = ("YES", "NO", "[Y]", "[N]")
+_WRAPPED_LINE = 60  # characters, at the least
 _STRONG_SEPARATOR = re.compile(r"[:?=|\t…→]|\.\s?\.|\s-|-\s")
 _DATE_IN_BRACKETS = re.compile(r"\s*\([\d/.-]{6,10}\)")
 _EMPTY_LINE = re.compile(r"_+(?:[ \t]*[\r\n]|\s{2,}+(?![_xX]))")
@@ -30,6 +31,8 @@ def read_written(page: Page, anchor: int, floor: int) -> Item | None:
     if cell and page.gap(cell.stop) < Gap.NEW_LINE and page.phrase_at(cell.first) and _is_option(page, cell):
         return None
     if page.gap(anchor) < Gap.WIDE and page.label_stop(anchor, floor) == anchor and not _is_shouted(page, cell):
+        return None
+    if cell and _denies_next_line(page, cell):
         return None
     label = _label_before(page, anchor, floor)
     is_asked = label is not None and page.mark(label.stop) in (Mark.COLON, Mark.QUESTION_MARK)
@@ -68,7 +71,7 @@ def read_lines(page: Page, anchor: int, floor: int) -> Item | None:
         return None
     ticked = [word.lower() for word, line in options if line.strip("_ ")]
     answer = Answer.BLANK if len(ticked) != 1 else Answer.YES if ticked[0].startswith("y") else Answer.NO
-    cell = Cell(anchor, bisect.bisect_left(page.starts, match.end(), anchor), answer)
+    cell = Cell(anchor, page.token_at(match.end()), answer)
     label = _label_before(page, anchor, floor)
     return _answered(page, label, [cell], is_whole=True, is_strong=True) if label else None
 
@@ -86,6 +89,17 @@ def _is_capitalised(page: Page, cell: Cell) -> bool:
         return False
     before, first, second = page.shapes[cell.first - 1 : cell.first + 2]
     return first == Shape.TITLE_CASE and before == second == Shape.LOWER_CASE
+
+
+def _denies_next_line(page: Page, cell: Cell) -> bool:
+    """Whether a full line was wrapped between "no" and what it denies, which is no label itself."""
+    if page.gap(cell.stop) != Gap.NEW_LINE or page.slice(cell.first, cell.stop) not in ("no", "denies", "denied"):
+        return False
+    end = page.ends[cell.stop - 1]
+    if not page.is_term[cell.stop] or end - page.text.rfind("\n", 0, end) < _WRAPPED_LINE:
+        return False
+    after = next((token for token in range(cell.stop, page.count) if not page.is_term[token]), page.count)
+    return page.mark(after) in (Mark.COMMA, Mark.FULL_STOP) or page.shapes[cell.stop] == Shape.LOWER_CASE
 
 
 def _label_before(page: Page, anchor: int, floor: int) -> range | None:
@@ -148,7 +162,8 @@ def _stands_apart(page: Page, label_stop: int, cell: Cell) -> bool:
     if page.gaps[cell.first] >= Gap.WIDE:
         ends_sentence = page.marks[label_stop] == Mark.FULL_STOP
         return page.gap(cell.stop) >= Gap.WIDE or not ends_sentence
-    return _is_shouted(page, cell) and page.shapes[label_stop - 1] != Shape.UPPER_CASE
+    is_in_brackets = page.marks[cell.first] != Mark.NONE
+    return _is_shouted(page, cell) and (is_in_brackets or page.shapes[label_stop - 1] != Shape.UPPER_CASE)
 
 
 def _further_columns(page: Page, cell: Cell) -> list[Cell]:
@@ -164,6 +179,8 @@ def _further_columns(page: Page, cell: Cell) -> list[Cell]:
         following = Cell(token, token + 1, Answer.BLANK) if is_dash else _cell_at(page, token)
         if not following or not (page.gap(following.stop) >= Gap.WIDE or page.marks[following.stop] == BAR):
             break
+        if page.phrase_at(token) in _RATINGS and page.phrase_at(cell.first) not in _RATINGS:
+            break  # the whole form's rating, on a line that was flattened
         cells.append(following)
         token = following.stop
     return cells
@@ -176,7 +193,7 @@ def _answered(page: Page, label: range, cells: list[Cell], *, is_whole: bool, is
     phrase = page.phrase_at(cells[0].first)
     end = cells[-1].stop
     if date := _DATE_IN_BRACKETS.match(page.text, page.ends[end - 1]):
-        end = bisect.bisect_left(page.starts, date.end(), end)
+        end = page.token_at(date.end())
     if phrase == Phrase.HIGH_RATING and _has_items_below(page, first, end):
         answer = Answer.BLANK
 
@@ -240,10 +257,12 @@ def _is_answered_below(page: Page, label: int, below: int) -> bool:
 
 
 def _is_in_table(page: Page, first: int, after: int) -> bool:
-    """Whether a neighbouring line ends in a tab and an answer. Elsewhere, a tab at a line's end may be a stray one."""
+    """Whether a neighbouring line has a tab or an answer too. Elsewhere, a tab at a line's end may be a stray one."""
     if page.gaps[first] != Gap.NEW_NOTE and page.phrases[first - 1] in WRITTEN_ANSWERS:
         return True
     if page.gap(after) == Gap.NEW_NOTE:
         return page.shapes[first] == Shape.NUMBER
     answer = page.cell_stop(after, 3 * _LONGEST_BARE_LABEL)
-    return page.gap(answer) == Gap.WIDE and page.phrase_at(answer) in WRITTEN_ANSWERS
+    return page.space_before(answer).startswith("\t") or (
+        page.gap(answer) == Gap.WIDE and page.phrase_at(answer) in WRITTEN_ANSWERS
+    )
