@@ -35,7 +35,7 @@ class Settings:
     nomination: float = 0.02
     encoder_share: float = 0.8
     # In choosing an assertion, how many false alarms it is worth not to dismiss a true suicide mention.
-    cost_of_dismissing: float = 2.0
+    cost_of_dismissing: float = 1.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))

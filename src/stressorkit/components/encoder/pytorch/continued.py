@@ -8,6 +8,7 @@ import itertools
 import random
 from collections.abc import Sequence
 from enum import Enum
+from functools import partial
 
 import numpy as np
 import torch
@@ -19,28 +20,30 @@ from stressorkit.components.encoder.examples import UNLABELLED, SentenceExample
 from stressorkit.components.encoder.passages import MARKERS
 from stressorkit.components.encoder.pytorch.onnx import from_encoder
 from stressorkit.components.encoder.pytorch.tagger import Tagger, imitation_loss, label_loss
-from stressorkit.components.encoder.pytorch.variations import Phrase, recombine
+from stressorkit.components.encoder.pytorch.variations import Phrase, with_other_words, with_variations
 from stressorkit.components.encoder.refit import starting_weights
 from stressorkit.components.logits import TAG, Heads
 from stressorkit.components.spans import Tag
 from stressorkit.mention import STRESSOR, SUICIDE
 from stressorkit.progress import Progress
 
-EPOCHS = 5
-VARIATIONS = 8_000  # per epoch
+EPOCHS = 4
+VARIATIONS = 20_000  # per epoch
 _RATE = 1.5e-4
-_BATCH_SIZE = 48
+_BATCH_SIZE = 64
 _IMITATION_WEIGHT = 0.5
 _EASY_PRESENCE = 0.003
+_SURE = 0.8
 _SHARE_OF_CHANGE = 0.8  # going a little less than all the way from the old weights carries over better to real notes
 
 
 class _Kind(Enum):
     """What a sentence can teach, with how often it is shown per epoch."""
 
-    COSTLY_ERROR = 3.0  # the teacher raised a false alarm, or gave a suicide mention the wrong assertion
-    MISS = 1.5  # it missed a suicide mention, or gave one the wrong type or detail
-    ORDINARY = 0.3
+    COSTLY_ERROR = 2.0  # the teacher raised a false alarm, or gave a suicide mention the wrong assertion
+    MISS = 1.5  # it missed a mention, or gave one the wrong assertion, type or detail
+    DOUBT = 0.8  # it was right, but not sure, or it drew other borders
+    ORDINARY = 0.2
     EASY = 0.06  # it holds no mention and no term, and the teacher all but rules one out
 
 
@@ -75,15 +78,16 @@ def train_on(
 ) -> None:
     """Train the student on the labelled sentences, keeping what the last encoder knows.
 
-    Imitation loses a little each time, so stressors may be imitated from an ``anchor``, nearer the large teacher.
+    Imitation loses a little each time, so an ``anchor``, nearer the large teacher, may get half the say on stressors.
     """
     rng = random.Random(seed)
     heads = student.heads
     # A variation has no note around it, so only sentences without markers are varied.
     plain = [sentence for sentence in sentences if sentence.passage == sentence.passage.without_markers()]
+    swap_words = partial(with_other_words, tagger=student, rng=rng)
     varied = [
         SentenceExample(passage, np.full((len(passage.words), len(heads)), UNLABELLED, np.int16))
-        for passage in recombine(plain, heads, terms, epochs * variations, rng)
+        for passage in with_variations(plain, heads, terms, epochs * variations, swap_words, rng)[len(plain) :]
     ]
     progress("Asking the teacher")
     everything = [*sentences, *varied]
@@ -93,7 +97,8 @@ def train_on(
         shared = [head for head in anchor.heads if head.category == STRESSOR and head in list(last.heads)]
         for logits, anchored in zip(teacher_logits, _predictions(anchor, everything), strict=True):
             for head in shared:
-                logits[:, last.heads.columns(head)] = anchored[:, anchor.heads.columns(head)]
+                columns = last.heads.columns(head)
+                logits[:, columns] = (logits[:, columns] + anchored[:, anchor.heads.columns(head)]) / 2
     taught = [
         _with_teacher(sentence, logits, heads, last.heads)
         for sentence, logits in zip(everything, teacher_logits, strict=True)
@@ -107,6 +112,8 @@ def train_on(
             copies, share = divmod(kind.value, 1)
             chosen += examples * int(copies) + rng.sample(examples, round(share * len(examples)))
 
+    # The corpus lacks most words, and their vectors would fall out of step with the others'.
+    student.backbone.embeddings.word_embeddings.requires_grad_(not last.reads_markers)
     start = {name: weights.clone() for name, weights in student.state_dict().items()}
     progress(f"Showing {sum(map(len, rounds)):,} sentences")
     student.fit(rounds, _loss, rate=_RATE, batch_size=_BATCH_SIZE, rng=rng, progress=progress)
@@ -136,23 +143,28 @@ def _with_teacher(sentence: SentenceExample, logits: Array, heads: Heads, teache
 def _kind_of(sentence: SentenceExample, logits: Array, heads: Heads, teacher_heads: Heads) -> _Kind:
     is_easy = not (sentence.holds_mention or sentence.holds_term)
     is_missed = False
+    is_doubted = False
     for head, labels in zip(heads, sentence.targets.T, strict=True):
         if teacher_heads.find(head.category, head.name) != head:
             continue
         said = softmax(logits[:, teacher_heads.columns(head)].astype(np.float32))
         is_wrong = ((labels != UNLABELLED) & (said.argmax(axis=1) != labels)).any()
+        rows = np.flatnonzero(labels != UNLABELLED)
+        is_doubted |= head.name in (TAG, "assertion") and bool((said[rows, labels[rows]] < _SURE).any())
         if head.name == TAG:
             is_easy &= bool(said[:, Tag.OUTSIDE].min() >= 1 - _EASY_PRESENCE)
             in_mention = labels > Tag.OUTSIDE
             # To draw a mention's borders otherwise is neither a false alarm nor a miss.
             if is_wrong and not in_mention.any():
                 return _Kind.COSTLY_ERROR
-            is_missed |= head.category != STRESSOR and in_mention.any() and said[in_mention, Tag.OUTSIDE].min() > 0.5
-        elif head.category == SUICIDE and is_wrong:
-            if head.name == "assertion":
+            is_missed |= in_mention.any() and said[in_mention, Tag.OUTSIDE].min() > 0.5
+        elif is_wrong:
+            if (head.category, head.name) == (SUICIDE, "assertion"):
                 return _Kind.COSTLY_ERROR
             is_missed |= head.name != "temporality"
-    return _Kind.MISS if is_missed else _Kind.EASY if is_easy else _Kind.ORDINARY
+    if is_missed or is_doubted:
+        return _Kind.MISS if is_missed else _Kind.DOUBT
+    return _Kind.EASY if is_easy else _Kind.ORDINARY
 
 
 def _loss(heads: Heads, logits: Tensor, targets: Tensor) -> Tensor:

@@ -27,6 +27,8 @@ class Tagger(nn.Module):
         """``tokenizer`` is a ``tokenizers.Tokenizer``."""
         super().__init__()
         self.backbone = backbone
+        if DEVICE == "cpu":  # where PyTorch's fused attention makes training half as long again
+            backbone.set_attn_implementation("eager")
         self.tokenizer = tokenizer
         self.heads = heads
         self.output = nn.Linear(backbone.config.hidden_size, heads.width)
