@@ -49,10 +49,11 @@ def main(
             for path in labelled or ():
                 accuracy.on_labelled_file(path)
             accuracy.on_notes("Held out", accuracy.held_out("notes"))
-            accuracy.on_notes("Held out, typed", accuracy.held_out("typed-notes"))
+            accuracy.on_notes("Held out, case reports and therapy notes", accuracy.held_out("reports"))
+            accuracy.on_notes("Held out, typed", accuracy.typed_notes())
             accuracy.on_cases("cases")
             accuracy.on_cases("typed-cases")
-            details.on_details([*accuracy.held_out("typed-notes"), *accuracy.held_out("typed-cases")])
+            details.on_details([*accuracy.typed_notes(), *accuracy.held_out("typed-cases")])
             accuracy.under_changes()
             accuracy.of_scores()
             if negex:

@@ -34,6 +34,10 @@ FIGURES = {
 TIERS = ("Default", "`--fast`")
 
 
+def typed_notes():
+    return read_corpus([CORPORA / "charts" / "held-out"])
+
+
 def held_out(prefix):
     return read_corpus(sorted((CORPORA / "held-out").glob(f"{prefix}-*.txt")))
 
@@ -113,7 +117,7 @@ def under_changes():
 
 
 def of_scores():
-    notes, borders, columns = [*held_out("notes"), *held_out("typed-notes")], (0.5, 0.8, 0.95), []
+    notes, borders, columns = [*held_out("notes"), *typed_notes()], (0.5, 0.8, 0.95), []
     for annotator in annotators():
         found = zip(notes, annotator.pipe(note.text for note in notes), strict=True)
         pairs = [

@@ -37,7 +37,7 @@ def _figures(annotator, site):
     figures = {}
     for name, notes in {
         "The site's notes": site,
-        "Held-out notes": held_out("notes") + held_out("typed-notes"),
+        "Held-out notes": held_out("notes") + held_out("reports"),
     }.items():
         result = evaluate_mentions(notes, found_in(annotator, notes))
         for category in ("stressor", "suicide"):

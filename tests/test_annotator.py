@@ -73,7 +73,7 @@ def test_the_bundled_model_passes_the_held_out_hard_cases(annotator):
 
 
 def test_the_bundled_model_keeps_its_accuracy_on_typed_notes(annotator):
-    notes = accuracy.held_out("typed-notes")
+    notes = accuracy.typed_notes()
     assert f1(annotator, notes, "suicide", "positive") > {"default": 0.87, "fast": 0.73}[annotator.tier]
     checks = accuracy.check_cases(annotator, accuracy.held_out("typed-cases"))
     assert np.mean(checks.passed) > {"default": 0.88, "fast": 0.78}[annotator.tier]

@@ -1,5 +1,6 @@
 """The rules that protect suicide mentions, each given just the probabilities at which it decides."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from stressorkit.components.analysis import Analysis, Tagging
 from stressorkit.components.labels.assertions import choose_assertions
 from stressorkit.components.selection.calibration import Basis, Calibration
+from stressorkit.components.selection.component import SpanSelector
 from stressorkit.components.spans import Spans
 from stressorkit.model import Model
 from stressorkit.settings import Settings
@@ -66,22 +68,67 @@ def test_no_span_is_more_likely_false_than_true(annotator, calibration_notes):
     assert all(0 < mention.assertion_score <= 1 for mention in found)
 
 
+def kept_after_corroboration(model, text, scores):
+    """The words that are still reported, of those that were found with these scores."""
+    batch = model.language.read([text])
+    first = np.array([token_of(batch, word) for word in scores])
+    analysis = Analysis(batch, model.settings)
+    analysis.spans = replace(Spans.of(first, first + 1, "suicide"), score=np.array(list(scores.values())))
+    model.labeller(analysis)
+    model.corroborator(analysis)
+    return [word for word in scores if token_of(batch, word) in analysis.spans.first]
+
+
+def test_a_doubtful_mention_is_kept_only_where_its_note_bears_it_out(fast):
+    doubtful = LONG_NOTE + "She overdosed."
+    assert kept_after_corroboration(fast.model, doubtful, {"overdosed": 0.5}) == []
+    borne_out = {"overdosed": 0.5, "suicidal": 0.99, "attempt": 0.99}
+    text = doubtful + " She is suicidal. This was an attempt."
+    assert kept_after_corroboration(fast.model, text, borne_out) == list(borne_out)
+
+
+def test_a_doubtful_word_before_a_sure_span_is_no_mention_of_its_own(language):
+    batch = language.read(["Since her attempt, overdose or cutting."])
+    probabilities = np.tile(np.float32([1, 0, 0]), (len(batch.tokens), 1))
+    for word, probability in {"her": 0.6, "attempt": 0.99, "overdose": 0.6}.items():
+        probabilities[token_of(batch, word)] = [1 - probability, probability, 0]
+    analysis = Analysis(batch, Settings())
+    analysis.taggings["suicide"] = Tagging(np.zeros(len(batch.tokens), np.uint8), probabilities)
+    SpanSelector()(analysis)
+    assert batch.tokens.slices(analysis.spans.first, analysis.spans.stop) == ["attempt", "overdose"]
+
+
+@pytest.mark.parametrize(
+    ("text", "types"),
+    [
+        ("Have you wished you were dead or wished you could go to sleep and not wake up?\tYes", ["ideation"]),
+        ("Suicidal ideation or suicide attempts: No", ["ideation", "attempt"]),
+        ("Wish to be dead: Yes\nSuicidal thoughts: Yes", ["ideation", "ideation"]),
+    ],
+)
+def test_a_question_is_one_mention_of_each_type(annotator, text, types):
+    assert [mention.type for mention in annotator(text)] == types
+
+
+def test_a_review_of_systems_denies_its_whole_list(annotator):
+    (mention,) = annotator("Psychiatric: Negative for agitation, confusion, insomnia and suicidal ideas.")
+    assert (mention.assertion, mention.cue.strip(": ")) == ("negated", "Negative for")
+
+
 def assertion_of(fast, text, category, **probabilities):
     batch = fast.model.language.read([text])
     classifier = fast.model.labeller.assertion
     first = np.array([token_of(batch, "overdosed")])
     logits = np.log([[probabilities.get(label, 1e-9) for label in classifier.labels]])
     spans = Spans.of(first, first + 1, category)
-    return choose_assertions(
-        batch, spans, np.array(["attempt"], object), classifier, logits, Settings().cost_of_dismissing
-    )[0][0]
+    return choose_assertions(batch, spans, np.array(["attempt"], object), classifier, logits, 2.0)[0][0]
 
 
 @pytest.mark.parametrize(
     ("category", "positive", "expected"),
     [("suicide", 0.35, "positive"), ("suicide", 0.31, "negated"), ("stressor", 0.45, "negated")],
 )
-def test_dismissing_a_suicide_mention_costs_double(fast, category, positive, expected):
+def test_dismissing_a_suicide_mention_can_be_made_to_cost_double(fast, category, positive, expected):
     assert assertion_of(fast, "Overdosed.", category, positive=positive, negated=1 - positive) == expected
 
 

@@ -11,7 +11,7 @@ from stressorkit.mention import LabelledNote
 from stressorkit.resources import CORPORA, LEXICONS
 from stressorkit.settings import FROM_SCRATCH, STAGES
 from stressorkit.training import augment, sources
-from stressorkit.training.tuning import fold_numbers
+from stressorkit.training.folds import folds_of
 
 TRAINING, TESTING = CORPORA / "training/starter-dictated-1.txt", CORPORA / "calibration/calibration-01.txt"
 GENES = ["abc1", "xyz2", "qrs3", "klm4", "tuv5", "def6"]
@@ -63,9 +63,11 @@ def test_the_papers_reweighting_is_a_setting(tmp_path):
 
 def test_folds_keep_a_patient_together():
     notes = [LabelledNote(str(index), str(index), patient_id=f"p{index % 7}") for index in range(40)]
-    folds = fold_numbers(notes, 3, seed=0)
-    assert set(folds) == {0, 1, 2}
-    assert len({(note.patient_id, fold) for note, fold in zip(notes, folds, strict=True)}) == 7
+    folds = folds_of(notes, 3, seed=0)
+    assert sorted(int(note.note_id) for fold in folds for note in fold.testing) == list(range(40))
+    for training, testing in folds:
+        assert testing and len(training) + len(testing) == len(notes)
+        assert {note.patient_id for note in training}.isdisjoint(note.patient_id for note in testing)
 
 
 def test_a_model_replaces_only_a_model(genes, write):

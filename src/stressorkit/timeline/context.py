@@ -22,6 +22,7 @@ def with_context(affirmations: pl.DataFrame, others: pl.DataFrame, *, alone: boo
     told = affirmations.join(denials, on=["note", "topic"], how="left", maintain_order="left").with_columns(
         pl.col("is_denied_in_note").fill_null(False),
         is_beside_attempt=(pl.col("kind") == Kind.ATTEMPT.value).any().over("note"),
+        is_beside_story=(pl.col("kind") == Kind.FAMILY.value).any().over("note"),
         is_beside_current_attempt=(is_current & (pl.col("topic") == ATTEMPT)).any().over("note"),
         is_beside_non_relative=pl.col("subject").is_in(["partner", "other"]).any().over("note"),
         is_denied_by_screen=pl.col("note").is_in(_denied_by_screen(affirmations, others).implode()),

@@ -56,6 +56,7 @@ _OF_THE_PATIENT = {
     **_READING,
     "other sentences of its note agree": raises(pl.col("agreeing").log1p()),
     "follows a story about another": lowers(_FOLLOWS_STORY, -1),
+    "its note tells of another's": lowers(pl.col("is_beside_story")),
     "names someone else": lowers(_NAMES_SOMEONE),
     "family history": lowers(_cue("family")),
     "advice": lowers(_cue("advice")),
@@ -80,6 +81,7 @@ _IDEATION = Logistic(
     {
         **_OF_THE_PATIENT,
         "screen": raises(pl.col("is_screen"), 3),
+        "speaks of harm, but not of dying": lowers(_cue("harm") & ~_cue("intent"), -1),
         "unspecified": lowers(pl.col("type") == UNSPECIFIED, -1),
         "its note tells of an attempt": raises(pl.col("is_beside_attempt")),
     },

@@ -11,8 +11,8 @@ from stressorkit.progress import Progress, part_of
 from stressorkit.schema import Schema
 from stressorkit.settings import Settings
 from stressorkit.stats.span_scores import evaluate_mentions
+from stressorkit.training.folds import Fold
 from stressorkit.training.site import SiteTrainer
-from stressorkit.training.tuning import fold_numbers
 
 Found = list[list[Mention]]  # of each note
 _FIGURE = ("category", "match", "metric")
@@ -24,18 +24,13 @@ def found_by(model: Model, notes: Sequence[LabelledNote]) -> Found:
     return found_in(annotator, notes)
 
 
-def found_when_held_out(
-    trainer: SiteTrainer, notes: Sequence[LabelledNote], settings: Settings, folds: int, progress: Progress
-) -> Found:
-    """The mentions of each note, by a model that has learned from no note of its patient."""
-    fold_of = fold_numbers(notes, folds, settings.seed).tolist()
-    found: dict[int, list[Mention]] = {}
-    for fold in range(folds):
-        of_fold = part_of(progress, fold / folds, (fold + 1) / folds, "Cross-validating")
-        model = trainer.fit([note for note, at in zip(notes, fold_of, strict=True) if at != fold], settings, of_fold)
-        held_out = [index for index, at in enumerate(fold_of) if at == fold]
-        found.update(zip(held_out, found_by(model, [notes[index] for index in held_out]), strict=True))
-    return [found[index] for index in range(len(notes))]
+def found_when_held_out(trainer: SiteTrainer, folds: Sequence[Fold], settings: Settings, progress: Progress) -> Found:
+    """The mentions of each fold's testing notes in turn, by a model that has learned from its other notes."""
+    found: Found = []
+    for number, fold in enumerate(folds):
+        of_fold = part_of(progress, number / len(folds), (number + 1) / len(folds), "Cross-validating")
+        found += found_by(trainer.fit(fold.training, settings, of_fold), fold.testing)
+    return found
 
 
 def comparison_table(notes: Sequence[LabelledNote], by_bundled: Found, by_new: Found, schema: Schema) -> pl.DataFrame:

@@ -46,24 +46,33 @@ def _numbered(rules: Rules) -> tuple[list[str], set[str]]:
     return list(rules.classes), {rule.layer for rule in rules.rules if rule.layer.startswith(WORD_LIST_PREFIX)}
 
 
-@dataclass(frozen=True, kw_only=True)
-class SiteTrainer:
-    """Fits a model to any part of a site's notes, as cross-validation needs."""
+@dataclass(frozen=True)
+class ScratchTrainer:
+    """Fits a first tier to the notes that it is given, and to no others."""
 
     knowledge: Knowledge
-    base: Model | None  # the bundled model; None from scratch
+
+    def fit(self, notes: Sequence[LabelledNote], settings: Settings, progress: Progress) -> Model:
+        """The model, which has no encoder."""
+        return fit_first_tier(notes, self.knowledge, settings, progress)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteTrainer:
+    """Adapts the bundled model to any part of a site's notes, as cross-validation needs."""
+
+    knowledge: Knowledge
+    base: Model  # the bundled model
     bundled: list[LabelledNote]  # the notes that it learned from
     trains_on: bool  # from the bundled weights, rather than fitting the first tier afresh
     fine_tune: bool = False
 
     def fit(self, own: Sequence[LabelledNote], settings: Settings, progress: Progress) -> Model:
         """The model of both tiers."""
-        if self.base is None:
-            return fit_first_tier(own, self.knowledge, settings, progress)
         first_tier_end = 0.5 if self.trains_on else 0.9
         if self.fine_tune:
             first_tier_end /= 4
-        model, examples = self._first_tier(self.base, own, settings, part_of(progress, 0, first_tier_end))
+        model, examples = self._first_tier(own, settings, part_of(progress, 0, first_tier_end))
         if self.base.encoder:
             of_second_tier = part_of(progress, first_tier_end, 0.95)
             model = with_second_tier(
@@ -77,18 +86,17 @@ class SiteTrainer:
 
     def fit_first_tier(self, own: Sequence[LabelledNote], settings: Settings, progress: Progress) -> Model:
         """The model without an encoder."""
-        if self.base is None:
-            return fit_first_tier(own, self.knowledge, settings, progress)
-        model, _ = self._first_tier(self.base, own, settings, progress)
+        model, _ = self._first_tier(own, settings, progress)
         return model
 
     def _first_tier(
-        self, base: Model, own: Sequence[LabelledNote], settings: Settings, progress: Progress
+        self, own: Sequence[LabelledNote], settings: Settings, progress: Progress
     ) -> tuple[Model, list[Example]]:
         """The model without an encoder, and the examples from which that is to learn."""
         if not own:
             return fit_first_tier(self.bundled, self.knowledge, settings, progress), []
         progress("Reading the notes")
+        base = self.base
         bundled = without_contested_types(self.bundled, own)
         learned = site_terms(own, bundled, self.knowledge)
         knowledge = self.knowledge.with_rules(learned, after=len(base.rule_files) if self.trains_on else 0)

@@ -6,37 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from stressorkit.annotator import Annotator
-from stressorkit.compiled import Array
-from stressorkit.errors import InputError
 from stressorkit.mention import LabelledNote, Mention
 from stressorkit.model import Model
-from stressorkit.progress import Progress
+from stressorkit.progress import Progress, quiet
 from stressorkit.settings import REWEIGHTING, Settings
 from stressorkit.stats.span_scores import evaluate_mentions
+from stressorkit.training.folds import Fold
 
 _PENALTIES = (0.3, 0.9, 3.0)
 _WEIGHTS = (1, 3, 12)
 _THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
 
 
-def fold_numbers(notes: Sequence[LabelledNote], folds: int, seed: int) -> Array:
-    """A fold for each note, the same for all notes of one patient."""
-    owners = [f"patient {note.patient_id}" if note.patient_id else f"note {note.text}" for note in notes]
-    distinct = {owner: index for index, owner in enumerate(dict.fromkeys(owners))}
-    if not 2 <= folds <= len(distinct):
-        raise InputError(f"--folds must be between 2 and the number of patients or notes, which is {len(distinct)}.")
-    return np.random.default_rng(seed).permutation(len(distinct))[[distinct[owner] for owner in owners]] % folds
-
-
 def tune(
-    notes: Sequence[LabelledNote],
-    fit: Callable[[list[LabelledNote], Settings], Model],
+    folds: Sequence[Fold],
+    fit: Callable[[list[LabelledNote], Settings, Progress], Model],
     settings: Settings,
-    folds: int,
     progress: Progress,
 ) -> tuple[Settings, float]:
     """The penalty, then the weight, each with its threshold, that give the best mean of exact and inexact F1."""
-    fold_of = fold_numbers(notes, folds, settings.seed)
+    held_out = [note for fold in folds for note in fold.testing]
     weights = _WEIGHTS if REWEIGHTING in settings.stages else ()
     attempts = len(_PENALTIES) + len(weights)
     tried: dict[Settings, float] = {}
@@ -45,16 +34,13 @@ def tune(
         variants = [replace(candidate, fast_threshold=threshold) for threshold in _THRESHOLDS]
         if variants[0] in tried:
             return
-        held_out: list[LabelledNote] = []
         found: dict[Settings, list[list[Mention]]] = {variant: [] for variant in variants}
-        for fold in range(folds):
-            fits_done = folds * len(tried) // len(_THRESHOLDS) + fold
-            progress(f"Trying c2 = {candidate.c2} and weight {candidate.weight}", fits_done, folds * attempts)
-            model = fit([note for note, at in zip(notes, fold_of, strict=True) if at != fold], candidate)
-            testing = [note for note, at in zip(notes, fold_of, strict=True) if at == fold]
-            held_out += testing
+        step = f"Trying c2 = {candidate.c2} and weight {candidate.weight}"
+        for fits_done, fold in enumerate(folds, len(folds) * len(tried) // len(_THRESHOLDS)):
+            progress(step, fits_done, len(folds) * attempts)
+            model = fit(fold.training, candidate, quiet)
             for variant, mentions in found.items():
-                mentions += Annotator(replace(model, settings=variant)).pipe(note.text for note in testing)
+                mentions += Annotator(replace(model, settings=variant)).pipe(note.text for note in fold.testing)
         for variant, mentions in found.items():
             scores = evaluate_mentions(held_out, mentions, model.schema).scores.filter(metric="f1", level="mention")
             overall = scores.filter(scores["type"].is_null() & (scores["match"] != "positive"))

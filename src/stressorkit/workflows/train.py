@@ -24,7 +24,8 @@ from stressorkit.settings import FROM_SCRATCH, Settings
 from stressorkit.text.vectors import SignVectors
 from stressorkit.training import sources
 from stressorkit.training.comparison import comparison_table, found_by, found_when_held_out
-from stressorkit.training.site import SiteTrainer, keeps_weights_valid
+from stressorkit.training.folds import folds_of
+from stressorkit.training.site import ScratchTrainer, SiteTrainer, keeps_weights_valid
 from stressorkit.training.sources import Knowledge
 from stressorkit.training.tuning import tune
 
@@ -96,20 +97,16 @@ def train(
         model = replace(base, schema=knowledge.schema, rule_files=knowledge.rule_files)
         result = Training(model, own_notes=0, bundled_notes=0)
     else:
-        if base is None and all(mention.category == CONCEPT for note in own for mention in note.mentions):
-            raise InputError(
-                "The corpus holds no mention other than concepts, so there is nothing to learn from it alone."
-            )
-        own, bundled = _apart(own, sources.bundled_notes() if base else [])
-        trainer = SiteTrainer(
-            knowledge=knowledge,
-            base=base,
-            bundled=bundled,
-            trains_on=can_keep_weights and bool(own),
-            fine_tune=fine_tune,
-        )
         with threadpool_limits(1, "blas"):  # the products are small, and their sums must not depend on the cores
-            result = _fit(trainer, own, settings, folds, progress)
+            if base is None:
+                result = _fit_from_scratch(ScratchTrainer(knowledge), own, settings, folds, progress)
+            else:
+                own, bundled = _apart(own, sources.bundled_notes())
+                trains_on = can_keep_weights and bool(own)
+                trainer = SiteTrainer(
+                    knowledge=knowledge, base=base, bundled=bundled, trains_on=trains_on, fine_tune=fine_tune
+                )
+                result = _adapt(trainer, own, settings, folds, progress)
     result.model.save(Path(output))
     return result
 
@@ -125,32 +122,47 @@ def _check_options(has_corpus: bool, has_other_sources: bool, from_scratch: bool
         raise InputError("--fine-tune needs the torch extra: pip install '.[torch]' in stressorkit's folder.")
 
 
-def _fit(
-    trainer: SiteTrainer, own: list[LabelledNote], settings: Settings, folds: int | None, progress: Progress
+def _fit_from_scratch(
+    trainer: ScratchTrainer, own: list[LabelledNote], settings: Settings, fold_count: int | None, progress: Progress
+) -> Training:
+    if all(mention.category == CONCEPT for note in own for mention in note.mentions):
+        raise InputError("The corpus holds no mention other than concepts, so there is nothing to learn from it alone.")
+    cross_validated_f1 = None
+    fit_start = _share_before_fitting(fold_count)
+    if fold_count is not None:
+        folds = folds_of(own, fold_count, settings.seed)
+        settings, cross_validated_f1 = tune(folds, trainer.fit, settings, part_of(progress, 0, fit_start))
+    model = trainer.fit(own, settings, part_of(progress, fit_start, 1))
+    return Training(_with_sources(model, own, trainer.knowledge), len(own), 0, cross_validated_f1)
+
+
+def _adapt(
+    trainer: SiteTrainer, own: list[LabelledNote], settings: Settings, fold_count: int | None, progress: Progress
 ) -> Training:
     """Tune the settings if there are folds, fit the model, and compare it with the bundled one."""
-    base = trainer.base if own else None
     cross_validated_f1 = None
+    compared = own
     found = None
-    fit_start = 0.05
-    if folds is not None:
-        # Tuning fits three first tiers for each fold, and the comparison one whole model.
-        fit_start = 1 - 1 / (1 + 3 * folds)
-        tuning_end = fit_start * (0.6 if base else 1)
-        settings, cross_validated_f1 = _tuned(trainer, own, settings, folds, part_of(progress, 0, tuning_end))
-        if base:
-            found = found_when_held_out(trainer, own, settings, folds, part_of(progress, tuning_end, fit_start))
+    fit_start = _share_before_fitting(fold_count)
+    if fold_count is not None:
+        # A site that brings only rules is tuned on the bundled notes.
+        folds = folds_of(own or trainer.bundled, fold_count, settings.seed)
+        fit = trainer.fit_first_tier if own else ScratchTrainer(trainer.knowledge).fit
+        tuning_end = fit_start * (0.6 if own else 1)
+        settings, cross_validated_f1 = tune(folds, fit, settings, part_of(progress, 0, tuning_end))
+        if own:
+            compared = [note for fold in folds for note in fold.testing]
+            found = found_when_held_out(trainer, folds, settings, part_of(progress, tuning_end, fit_start))
 
     fit_end = fit_start + (1 - fit_start) * 0.9
     model = trainer.fit(own, settings, part_of(progress, fit_start, fit_end))
-    knowledge = trainer.knowledge
-    digest = sources.digest_of([*trainer.bundled, *own], knowledge.schema, knowledge.rule_files, settings)
     comparison = None
-    if base:
+    if own:
         part_of(progress, fit_end, 1)("Comparing with the bundled model")
-        comparison = comparison_table(own, found_by(base, own), found or found_by(model, own), model.schema)
+        by_bundled = found_by(trainer.base, compared)
+        comparison = comparison_table(compared, by_bundled, found or found_by(model, own), model.schema)
     return Training(
-        model=replace(model, sources=digest),
+        model=_with_sources(model, [*trainer.bundled, *own], trainer.knowledge),
         own_notes=len(own),
         bundled_notes=len(trainer.bundled),
         cross_validated_f1=cross_validated_f1,
@@ -159,14 +171,13 @@ def _fit(
     )
 
 
-def _tuned(
-    trainer: SiteTrainer, own: list[LabelledNote], settings: Settings, folds: int, progress: Progress
-) -> tuple[Settings, float]:
-    """On the site's notes or, if it has none, on the bundled ones."""
-    if not own:
-        own = trainer.bundled
-        trainer = replace(trainer, base=None, bundled=[])
-    return tune(own, lambda notes, tried: trainer.fit_first_tier(notes, tried, quiet), settings, folds, progress)
+def _share_before_fitting(fold_count: int | None) -> float:
+    """Of the progress bar. Tuning fits three first tiers for each fold."""
+    return 0.05 if fold_count is None else 1 - 1 / (1 + 3 * fold_count)
+
+
+def _with_sources(model: Model, notes: list[LabelledNote], knowledge: Knowledge) -> Model:
+    return replace(model, sources=sources.digest_of(notes, knowledge.schema, knowledge.rule_files, model.settings))
 
 
 def _apart(own: list[LabelledNote], bundled: list[LabelledNote]) -> tuple[list[LabelledNote], list[LabelledNote]]:

@@ -10,7 +10,7 @@ import numpy as np
 from stressorkit.compiled import Array
 from stressorkit.components.analysis import Analysis, Tagging
 from stressorkit.components.crf.decoder import REACH, WeightTable, add_weights, decode, odds_of, sum_windows
-from stressorkit.components.crf.features import Channel, channels
+from stressorkit.components.crf.features import Channel, Unit, channels
 from stressorkit.formats.arrays import pack, unpack
 from stressorkit.keys import KeyTable
 from stressorkit.text.batch import Batch
@@ -52,8 +52,8 @@ class Crf:
         per_sentence = np.zeros((len(batch.sentences), width), np.float32)
         of_tokens = []
         for channel in features:
-            if channel.per_word or channel.per_sentence:
-                sums = per_word if channel.per_word else per_sentence
+            if channel.per is not Unit.TOKEN:
+                sums = per_word if channel.per is Unit.WORD else per_sentence
                 add_weights(sums, np.arange(len(sums)), channel.key_rows, table, *self._columns(channel))
             elif len(channel.keys):
                 of_tokens.append(channel)

@@ -43,12 +43,19 @@ class Evidence(Enum):
     LEXICON = "lexicon"
 
 
+class Unit(Enum):
+    """What a channel has one key for."""
+
+    TOKEN = "token"
+    WORD = "distinct word"
+    SENTENCE = "sentence"  # whose every token sees the key at offset 0
+
+
 class Channel(NamedTuple):
     keys: Array  # of one feature; or a row for each of several that are alike
     offsets: tuple[int, ...]
     reveals: Evidence | None = None
-    per_word: bool = False  # whether the keys are per distinct word rather than per token
-    per_sentence: bool = False  # or per sentence, whose every token sees the key at offset 0
+    per: Unit = Unit.TOKEN
     only: Array | None = None  # the few tokens that the keys belong to, if not to all
 
     @property
@@ -58,9 +65,9 @@ class Channel(NamedTuple):
 
     def token_keys(self, batch: Batch) -> Array:
         """For each feature a key for every token, however the channel holds them."""
-        if self.per_word:
+        if self.per is Unit.WORD:
             return self.key_rows[:, batch.words.of_token]
-        if self.per_sentence:
+        if self.per is Unit.SENTENCE:
             return self.key_rows[:, batch.sentences.of_token]
         if self.only is None:
             return self.key_rows
@@ -88,11 +95,11 @@ def channels(batch: Batch, stages: Collection[str]) -> Iterator[Channel]:
 
 def _word_channels(batch: Batch) -> Iterator[Channel]:
     words = batch.words
-    yield Channel(feature_keys("word", words.forms), WINDOW, Evidence.WORD, per_word=True)
-    yield Channel(feature_keys("part", words.parts_of_speech), WINDOW, per_word=True)
+    yield Channel(feature_keys("word", words.forms), WINDOW, Evidence.WORD, per=Unit.WORD)
+    yield Channel(feature_keys("part", words.parts_of_speech), WINDOW, per=Unit.WORD)
     for name, affixes in (("prefix", words.prefixes), ("suffix", words.suffixes)):
         for size, keys in enumerate(affixes, 1):
-            yield Channel(feature_keys(f"{name} {size}", keys), _HERE, per_word=True)
+            yield Channel(feature_keys(f"{name} {size}", keys), _HERE, per=Unit.WORD)
 
 
 def _ngram_channels(batch: Batch) -> Iterator[Channel]:
@@ -138,12 +145,12 @@ def _knowledge_channels(batch: Batch) -> Iterator[Channel]:
     topics = _sentence_topics(batch, list_bits)
     answers = batch.answers.codes
 
-    yield Channel(feature_keys("classes", batch.words.classes), WINDOW, per_word=True)
+    yield Channel(feature_keys("classes", batch.words.classes), WINDOW, per=Unit.WORD)
     yield _sparse("word lists", list_bits, offsets=WINDOW)
     yield _sparse("concept", layers[CONCEPT].types, offsets=WINDOW)
     yield _sparse("cue", layers[CUE].kinds, offsets=WINDOW)
-    yield Channel(feature_keys("setting", topics), _HERE, per_sentence=True)
-    yield Channel(_note_keys(batch)[batch.tokens.notes[batch.sentences.bounds[:-1]]], _HERE, per_sentence=True)
+    yield Channel(feature_keys("setting", topics), _HERE, per=Unit.SENTENCE)
+    yield Channel(_note_keys(batch)[batch.tokens.notes[batch.sentences.bounds[:-1]]], _HERE, per=Unit.SENTENCE)
     yield _sparse("answer", answers)
     for category in batch.schema.findings:
         layer = layers[category]
@@ -164,7 +171,7 @@ def _knowledge_channels(batch: Batch) -> Iterator[Channel]:
 
 def _embedding_channels(batch: Batch, vectors: SignVectors) -> Iterator[Channel]:
     signs = vectors[batch.words.keys].T
-    yield Channel(np.take_along_axis(_sign_keys(len(signs)), signs, axis=1), _HERE, per_word=True)
+    yield Channel(np.take_along_axis(_sign_keys(len(signs)), signs, axis=1), _HERE, per=Unit.WORD)
 
 
 @cache
