@@ -1,12 +1,14 @@
 """``risk score``: its table, and one patient's page."""
 
 from datetime import date, timedelta
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 import pytest
 
 import stressorkit
+from stressorkit.risk.fitted import FittedStudy
 from stressorkit.risk.records import days_of, patients_of, to_date
 from tests.risk.pages import interval_of, rows_of, words_of
 
@@ -87,6 +89,15 @@ def thrice(fit):
 def test_a_page_marks_every_attempt(score, thrice, tmp_path, name):
     score(name, tmp_path / "page.html", patient=thrice[0])
     assert [row[0] for row in rows_of(tmp_path / "page.html") if row[1] == "Attempt"] == thrice[1]
+
+
+@pytest.mark.parametrize("name", ["visit", "lifetime"])
+def test_a_page_scores_once_and_gives_the_scores_of_the_table(score, thrice, tmp_path, name):
+    without_page = score(name, patient=thrice[0])
+    with patch.object(FittedStudy, "log_odds", autospec=True, side_effect=FittedStudy.log_odds) as log_odds:
+        with_page = score(name, tmp_path / "page.html", patient=thrice[0])
+    assert log_odds.call_count == 1
+    assert with_page.equals(without_page)
 
 
 def test_a_lifetime_page_says_where_the_model_ends_and_its_drivers_add_up(score, thrice, tmp_path):

@@ -54,6 +54,11 @@ class PatientStory:
     explained: Key | None  # whose last risk the drivers explain
     drivers: ShapleyDrivers | BayesDrivers | None
 
+    def risks_on(self, days: Array) -> dict[Key, Array]:
+        """Each model's risks on some of the story's days, which include the day of each of the patient's rows."""
+        places = np.searchsorted(self.days, days)
+        return {key: risks[places] for key, risks in self.risks.items()}
+
 
 def comparison_rows(rows: Rows, patient: int) -> Rows:
     others = rows[rows.patient != patient]

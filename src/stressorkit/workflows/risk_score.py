@@ -74,8 +74,14 @@ def risk_score(
     others = comparison_rows(everyone.rows, number) if is_page and number is not None else rows[:0]
     records = source.for_models(fitted, Rows.union([rows, others]), note_paths)
     progress("Scoring")
+    story = None
+    if is_page and number is not None:
+        story = story_of(number, cohort, others, records, fitted, study)
+        risks_by_model = story.risks_on(rows.day)
+    else:
+        risks_by_model = fitted.risks(fitted.log_odds(records, rows), study)
     tables = []
-    for key, risks in fitted.risks(fitted.log_odds(records, rows), study).items():
+    for key, risks in risks_by_model.items():
         table = score_table(records, rows, key.name, key.horizon, risks)
         tables.append(table.filter(is_within_horizon(rows, key.horizon, today)))
     scores = pl.concat(tables)
@@ -83,8 +89,8 @@ def risk_score(
     doubts = [] if today is None else doubts_about_day(rows, records, today)
     coverage = coverage_in_words(fitted, records)
     remarks = [*doubts, *coverage]
-    if target and is_page and number is not None:
-        write_patient(target, story_of(number, cohort, others, records, fitted, study), doubts, coverage)
+    if target and story:
+        write_patient(target, story, doubts, coverage)
     elif target:
         write_table(target, scores)
     if left_out:
