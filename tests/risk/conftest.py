@@ -3,7 +3,7 @@ import pytest
 import stressorkit
 from stressorkit.progress import quiet
 from stressorkit.risk.readers.tables import Folder
-from stressorkit.risk.study_file import parse_study
+from stressorkit.risk.study_parser import parse_study
 from stressorkit.workflows.risk_data import Source
 
 SMALLER = {

@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import pytest
 
 from stressorkit import InputError
 from stressorkit.formats import codes
-from stressorkit.risk.study_file import PRESETS, parse_study, study_text
+from stressorkit.risk.study_file import PRESETS, study_text
+from stressorkit.risk.study_parser import parse_study
 
 IS_EVENT = codes.event_rule(["self-harm"])
 
@@ -55,6 +59,12 @@ def test_a_numeric_prefix_does_not_reach_snomed():
         False,
         False,
     ]
+
+
+def test_the_text_of_a_study_needs_no_learner():
+    code = "import sys, stressorkit; stressorkit.study_text('visit'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"stressorkit.risk.models", "sklearn", "scipy", "numba"} & set(loaded) == set()
 
 
 @pytest.mark.parametrize("name", PRESETS)

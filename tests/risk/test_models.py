@@ -19,7 +19,8 @@ from stressorkit.risk.models.shapley import explain, shapley_values
 from stressorkit.risk.models.stacking import stacking_weights
 from stressorkit.risk.records import Rows
 from stressorkit.risk.sample import Sample
-from stressorkit.risk.study_file import parse_study, study_text
+from stressorkit.risk.study_file import study_text
+from stressorkit.risk.study_parser import parse_study
 
 STUDY = parse_study(study_text("visit"), "visit")
 

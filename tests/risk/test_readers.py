@@ -13,7 +13,8 @@ from stressorkit.formats.ledger import recording
 from stressorkit.progress import quiet
 from stressorkit.risk.outcomes import outcomes_of
 from stressorkit.risk.readers.tables import Folder
-from stressorkit.risk.study_file import parse_study, study_text
+from stressorkit.risk.study_file import study_text
+from stressorkit.risk.study_parser import parse_study
 from stressorkit.risk.visits import visits_of
 from stressorkit.workflows.risk_data import Source
 

@@ -17,7 +17,7 @@ from stressorkit.risk.models.calibration import Calibration
 from stressorkit.risk.models.registry import LEARNERS
 from stressorkit.risk.origin import Marks, Origin
 from stressorkit.risk.study import Study
-from stressorkit.risk.study_file import parse_study
+from stressorkit.risk.study_parser import parse_study
 from stressorkit.version import __version__
 
 FORMAT_VERSION = 3

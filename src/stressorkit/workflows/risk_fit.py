@@ -28,7 +28,8 @@ from stressorkit.risk.runnable import blocks_of, runnable_models
 from stressorkit.risk.simulation.truth import true_risks_of
 from stressorkit.risk.split import check_outcomes, judged_rows
 from stressorkit.risk.storage import MODEL_FILES, StoredModels, save_models
-from stressorkit.risk.study_file import parse_study, study_text
+from stressorkit.risk.study_file import study_text
+from stressorkit.risk.study_parser import parse_study
 from stressorkit.risk.training import TrainingRows, train
 from stressorkit.workflows.risk_data import Source
 
