@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from stressorkit.reports.numbers import MISSING, count, counted, decimal, interval, p_value
+from stressorkit.reports.numbers import MISSING, count, counted, decimal, interval, listed, p_value
 from stressorkit.stats.association import ALL_STRATA, CELLS, Association
 from stressorkit.stats.characteristics import share
 from stressorkit.stats.design import NOTE
@@ -68,7 +68,7 @@ def crude_cells_of(row: dict[str, Any]) -> list[str]:
 def outcome_of(result: Association) -> str:
     """The outcome's name."""
     design = result.design
-    named = _listed([_OUTCOMES.get(name, name) for name in design.outcome], "or")
+    named = listed([_OUTCOMES.get(name, name) for name in design.outcome], "or")
     return result.outcome_column or (f"new {named}" if design.window else named)
 
 
@@ -97,8 +97,8 @@ def gaps_of(result: Association, rows: pl.DataFrame) -> list[str]:
         f"No chi-square test, as a cell is under {design.min_cell}": ~is_absent & is_small,
         "No test, as the stressor or the outcome does not vary": ~is_absent & ~is_small,
     }
-    listed = {reason: untested.filter(chosen)["type"] for reason, chosen in reasons.items()}
-    return [f"{reason}: {', '.join(types)}." for reason, types in listed.items() if len(types)]
+    types_by_reason = {reason: untested.filter(chosen)["type"] for reason, chosen in reasons.items()}
+    return [f"{reason}: {', '.join(types)}." for reason, types in types_by_reason.items() if len(types)]
 
 
 def question_of(result: Association) -> list[str]:
@@ -130,7 +130,7 @@ def methods_of(result: Association, annotated_by: str) -> str:
     amounts += ", in and after the window" if design.window else ""
     splines = f"natural cubic splines, with up to {counted(result.spline_degrees, 'degree')} of freedom, of {amounts}"
     kinds = {name: "linear" if name in result.numeric_covariates else "categorical" for name in design.columns()}
-    covariates = _listed([f"{name} ({kind})" for name, kind in kinds.items()], "and") if kinds else ""
+    covariates = listed([f"{name} ({kind})" for name, kind in kinds.items()], "and") if kinds else ""
     sentences = [
         f"Stressors and suicide mentions were found with {annotated_by}.",
         "Negated, conditional and uncertain mentions and those about other people were not counted.",
@@ -179,8 +179,3 @@ def _choices_of(result: Association) -> list[str]:
 def _shown(result: Association, number: int) -> str:
     least = result.design.suppress or 0
     return f"fewer than {least}" if number < least else f"{number:,}"
-
-
-def _listed(names: Any, conjunction: str) -> str:
-    *others, last = names
-    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -1,4 +1,6 @@
-"""How figures are shown, on a page and on a terminal alike."""
+"""How figures and lists are shown, on a page and on a terminal alike."""
+
+from collections.abc import Iterable
 
 MISSING = "–"
 
@@ -9,6 +11,12 @@ def count(value: int | None) -> str:
 
 def counted(value: int, noun: str) -> str:
     return f"{value:,} {noun}{'' if value == 1 else 's'}"
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    """As in "a, b and c"."""
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def decimal(value: float | None, places: int = 2) -> str:

@@ -60,10 +60,13 @@ class Results:
                 groups.setdefault(evaluation.horizon, []).append(evaluation)
         return groups
 
+    def baselines_at(self, horizon: Horizon) -> list[BaselineEvaluation]:
+        return [baseline for baseline in self.baselines if baseline.horizon == horizon]
+
+    def is_main(self, evaluation: Evaluation) -> bool:
+        """Whether it judges the model that a report leads with."""
+        return evaluation.model.name == self.fitted.main_model
+
     def of_main_model(self) -> list[Evaluation]:
         """At each horizon that it was trained for."""
-        return [
-            evaluation
-            for evaluation in self.evaluations
-            if evaluation.is_own_horizon and evaluation.model.name == self.fitted.main_model
-        ]
+        return [evaluation for evaluation in self.evaluations if evaluation.is_own_horizon and self.is_main(evaluation)]

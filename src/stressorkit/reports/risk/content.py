@@ -85,7 +85,7 @@ class Report:
         return bootstrap_metrics(scored, cutoffs=list(cutoffs), replicates=self.fewer_replicates, seed=seed)
 
     def is_small(self, *counts: float) -> bool:
-        return any(0 < round(count) < self.suppress for count in counts)
+        return is_any_small(map(round, counts), self.suppress)
 
     def gives_away(self, scored: Scored, cutoff: float) -> bool:
         """Whether shares of those flagged at a cutoff would give a small count away."""
@@ -95,16 +95,18 @@ class Report:
         return hidden_rows(counts, self.suppress)
 
 
+def is_any_small(counts: Iterable[int], suppress: int) -> bool:
+    """Whether any count must be hidden, which zero never is."""
+    return any(0 < count < suppress for count in counts)
+
+
 def hidden_rows(counts: Sequence[Sequence[int]], suppress: int) -> Array:
     """Of rows whose totals are known: those with a small count, and others until subtraction reveals none."""
 
-    def has_small(row: Array) -> bool:
-        return bool(((row > 0) & (row < suppress)).any())
-
     table = np.array(counts, ndmin=2)
-    hidden = np.array([has_small(row) for row in table], np.bool_)
+    hidden = np.array([is_any_small(row, suppress) for row in table], np.bool_)
     for row in sorted(range(len(counts)), key=lambda at: (table[at].min() == 0, table[at].min())):
-        if has_small(table[hidden].sum(axis=0)):
+        if is_any_small(table[hidden].sum(axis=0), suppress):
             hidden[row] = True
     return hidden
 
@@ -137,9 +139,3 @@ def within(horizon: Horizon) -> str:
 
 def file_name(kind: str, horizon: Horizon) -> str:
     return kind if horizon is None else f"{kind}-{horizon}-days"
-
-
-def listed(words: Iterable[str], last: str = "and") -> str:
-    """As in "a, b and c"."""
-    *others, final = words
-    return f"{', '.join(others)} {last} {final}" if others else final

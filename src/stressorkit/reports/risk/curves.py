@@ -49,7 +49,7 @@ class _Curves:
             cutoffs=self.cutoffs,
             thresholds=thresholds,
             calibration=False,
-            replicates=report.fewer_replicates if _is_main(report, evaluation) else 0,
+            replicates=report.fewer_replicates if report.results.is_main(evaluation) else 0,
             seed=report.results.study.training.seed,
         )
 
@@ -118,10 +118,10 @@ def calibration_plot(report: Report, group: list[Evaluation], kind: str) -> Plot
     figure = new_figure(5.4, 5.2)
     axes, below = figure.subplots(2, sharex=True, height_ratios=(4, 1))
     for evaluation, style in _styled(report, group):
-        replicates = report.fewer_replicates if _is_main(report, evaluation) else 0
+        replicates = report.fewer_replicates if report.results.is_main(evaluation) else 0
         _draw(axes, *calibration_curve(evaluation.scored, replicates, report.results.study.training.seed), style)
 
-    risks = next(judged for judged in group if _is_main(report, judged)).scored.score
+    risks = next(judged for judged in group if report.results.is_main(judged)).scored.score
     top = min(1.0, max(1.05 * np.quantile(risks, 0.995), 2 * group[0].scored.outcome.mean()))
     sizes, borders = np.histogram(risks.clip(max=top), _HISTOGRAM_BARS, (0, top))
     below.stairs(np.where(sizes >= report.suppress, sizes, 0), borders, fill=True, color=BLUE, alpha=0.6)
@@ -139,13 +139,9 @@ def calibration_plot(report: Report, group: list[Evaluation], kind: str) -> Plot
     return Plot(file_name(kind, horizon), caption, _finished(axes))
 
 
-def _is_main(report: Report, evaluation: Evaluation) -> bool:
-    return evaluation.model.name == report.results.fitted.main_model
-
-
 def _styled(report: Report, group: list[Evaluation]) -> Iterator[tuple[Evaluation, dict[str, Any]]]:
     """The main model first."""
-    for place, evaluation in enumerate(sorted(group, key=lambda judged: not _is_main(report, judged))):
+    for place, evaluation in enumerate(sorted(group, key=lambda judged: not report.results.is_main(judged))):
         label = evaluation.model.name.replace("$", r"\$").lstrip("_")  # which Matplotlib would take for its own marks
         if place == 0:
             yield evaluation, {"label": label, "color": BLUE, "linewidth": 2.2, "zorder": 3}
@@ -165,7 +161,7 @@ def _draw(axes: Axes, across: Array, values: Array, style: dict[str, Any]) -> No
 
 
 def _mark_baselines(report: Report, like: Evaluation, roc: Axes, precision: Axes) -> None:
-    baselines = [baseline for baseline in report.results.baselines if baseline.horizon == like.horizon]
+    baselines = report.results.baselines_at(like.horizon)
     for baseline, marker in zip(baselines, _BASELINE_MARKERS, strict=False):
         if not report.gives_away(baseline.scored, POSITIVE):
             caught, specificity, ppv = (

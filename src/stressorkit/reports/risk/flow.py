@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from stressorkit.formats.codes import VISITS
-from stressorkit.reports.numbers import count
-from stressorkit.reports.risk.content import HIDDEN, Report, Section, Table, hidden_rows, listed, within
+from stressorkit.reports.numbers import count, listed
+from stressorkit.reports.risk.content import HIDDEN, Report, Section, Table, hidden_rows, is_any_small, within
 from stressorkit.risk.cohort import NOUNS, Cohort
 from stressorkit.risk.design import Design
 from stressorkit.risk.fitted import Key
@@ -33,17 +33,18 @@ def flow_tables(
     """With ``suppress``, a small exclusion takes with it the totals from which it could be worked out."""
     cohort = design.cohort
     noun = NOUNS[study.cohort.unit]
-    is_split_blind = any(0 < n < suppress for split in design.splits.values() for n in split.excluded.values())
-    is_blind = is_split_blind or any(0 < n < suppress for n in cohort.excluded.values())
+    hides_cohort_size = any(is_any_small(split.excluded.values(), suppress) for split in design.splits.values())
+    hides_total = hides_cohort_size or is_any_small(cohort.excluded.values(), suppress)
     first = [
-        (f"All {noun}", HIDDEN if is_blind else count(cohort.candidates)),
+        (f"All {noun}", HIDDEN if hides_total else count(cohort.candidates)),
         *_lines({f"Left out: {why}": n for why, n in cohort.excluded.items()}, suppress),
-        ("In the cohort", HIDDEN if is_split_blind else count(len(cohort.rows))),
+        ("In the cohort", HIDDEN if hides_cohort_size else count(len(cohort.rows))),
     ]
     tables = [Table("Cohort flow", ("", noun), first)]
     for horizon, split in design.splits.items():
         lines = [
-            (f"Left out: {why}", HIDDEN if is_split_blind and n else count(n), "") for why, n in split.excluded.items()
+            (f"Left out: {why}", HIDDEN if hides_cohort_size and n else count(n), "")
+            for why, n in split.excluded.items()
         ]
         for name, rows in split.parts.items():
             lines.append((name, count(len(rows)), _count(int(cohort.labels(rows, horizon).sum()), suppress)))
@@ -56,7 +57,7 @@ def flow_tables(
 
 
 def _count(number: int, suppress: int) -> str:
-    return HIDDEN if 0 < number < suppress else count(number)
+    return HIDDEN if is_any_small([number], suppress) else count(number)
 
 
 def _lines(counts: dict[str, int], suppress: int) -> list[tuple[str, str]]:
@@ -81,9 +82,9 @@ def _seen(
 
 
 def _coded_days(outcomes: Outcomes, suppress: int) -> Table:
-    is_blind = any(0 < n < suppress for n in outcomes.not_counted.values())
+    hides_total = is_any_small(outcomes.not_counted.values(), suppress)
     lines = [
-        ("With one of the outcome's codes", HIDDEN if is_blind else _count(outcomes.coded_days, suppress)),
+        ("With one of the outcome's codes", HIDDEN if hides_total else _count(outcomes.coded_days, suppress)),
         *_lines({f"Not counted: {why}": n for why, n in outcomes.not_counted.items()}, suppress),
         ("Counted as an outcome", _count(outcomes.coded_days - sum(outcomes.not_counted.values()), suppress)),
     ]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from stressorkit.formats import codes
-from stressorkit.reports.numbers import count
-from stressorkit.reports.risk.content import Passage, Report, Section, listed
+from stressorkit.reports.numbers import count, listed
+from stressorkit.reports.risk.content import Passage, Report, Section
 from stressorkit.reports.risk.model_methods import model_passages
 from stressorkit.risk.baselines import SCREEN_DAYS
 from stressorkit.risk.follow_up import FollowUp
@@ -40,9 +40,8 @@ def outcome_in_words(study: Study, is_self_harm: bool) -> str:
     if study.outcome.table:
         return "the outcome"
     coded = "a coded suicide attempt" if is_self_harm else "the coded outcome"
-    return {"attempt": coded, "death": "death by suicide", "either": f"{coded} or death by suicide"}[
-        study.outcome.event
-    ]
+    by_event = {"attempt": coded, "death": "death by suicide", "either": f"{coded} or death by suicide"}
+    return by_event[study.outcome.event]
 
 
 def dates_of(rows: Rows) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from stressorkit.reports.numbers import count
-from stressorkit.reports.risk.content import Report, listed
+from stressorkit.reports.numbers import count, listed
+from stressorkit.reports.risk.content import Report
 from stressorkit.risk.features.block import LEAST_PATIENTS
 from stressorkit.risk.features.catalogue import FROM_CUIS, HISTORY
 from stressorkit.risk.models.matrix import SingleLearner

@@ -94,7 +94,7 @@ def baselines_section(report: Report) -> Section:
     )
     section = Section(BASELINES, [text])
     for main in results.of_main_model():
-        baselines = [baseline for baseline in results.baselines if baseline.horizon == main.horizon]
+        baselines = results.baselines_at(main.horizon)
         headings = ("Baseline", "Rows with an answer", "AUROC", "The model's gain in AUROC", *_FLAGGING_HEADINGS)
         rows = [_baseline_row(report, baseline, main) for baseline in baselines]
         section.items.append(Table(f"{within(main.horizon)}, against '{main.model.name}'", headings, rows))

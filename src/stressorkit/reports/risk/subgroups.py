@@ -38,7 +38,7 @@ def subgroups_section(report: Report) -> Section:
         if has_repeats:
             is_first = results.design.cohort.is_first_ever(rows)
             groups["Outcome"] = {"first ever": is_first, "repeated": ~is_first}
-        for evaluation in sorted(group, key=lambda judged: judged.model.name != results.fitted.main_model):
+        for evaluation in sorted(group, key=lambda judged: not results.is_main(judged)):
             section.items.append(_table(report, evaluation, groups))
     return section
 
@@ -51,7 +51,7 @@ def _table(report: Report, evaluation: Evaluation, groups: dict[str, Levels]) ->
         title += f", with an alert at a risk of {percent(cutoff)}"
         headings += _FLAGGING
     rows = [row for name, levels in groups.items() for row in _rows(report, evaluation, name, levels, cutoffs)]
-    return Table(title, headings, rows, is_folded=evaluation.model.name != report.results.fitted.main_model)
+    return Table(title, headings, rows, is_folded=not report.results.is_main(evaluation))
 
 
 def _rows(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stressorkit.reports.numbers import count, counted
+from stressorkit.reports.numbers import count, counted, listed
 from stressorkit.reports.risk.content import (
     AUROC,
     OBSERVED_OVER_EXPECTED,
@@ -12,7 +12,6 @@ from stressorkit.reports.risk.content import (
     Passage,
     Report,
     Section,
-    listed,
     percent,
     shown,
     within,
@@ -28,18 +27,16 @@ def summary_section(report: Report) -> Section:
     results = report.results
     study = results.study
     outcome = outcome_in_words(study, results.design.cohort.outcomes.is_self_harm)
-    models = counted(len({model.name for model in results.fitted.models}), "model")
+    model_count = len({model.name for model in results.fitted.models})
     done = "develops and tests" if results.training else "validates"
     after = {
         "visit": " after a visit",
         "stay": " after a psychiatric stay",
         "patient": " from a patient's whole record",
     }
-    chosen = (
-        " It was chosen before the test set was looked at." if results.fitted.leader and models != "1 model" else ""
-    )
+    chosen = " It was chosen before the test set was looked at." if results.fitted.leader and model_count > 1 else ""
     aim = (
-        f"This study {done} {models} for predicting {outcome}{after[study.cohort.unit]}. "
+        f"This study {done} {counted(model_count, 'model')} for predicting {outcome}{after[study.cohort.unit]}. "
         f"The figures here are those of '{results.fitted.main_model}' on {report.judged_set}.{chosen}"
     )
     return Section(
@@ -66,7 +63,7 @@ def _findings(report: Report, evaluation: Evaluation) -> Iterator[str]:
         f"Of {count(len(evaluation.rows))} {report.noun}{patients} from {dates_of(evaluation.rows)}, "
         f"{count(int(scored.outcome.sum()))} had the outcome ({percent(scored.outcome.mean())})."
     )
-    baselines = [baseline for baseline in report.results.baselines if baseline.horizon == evaluation.horizon]
+    baselines = report.results.baselines_at(evaluation.horizon)
     against = (
         listed(f"{baseline.metrics[AUROC][0]:.2f} for {_in_a_sentence(baseline.name)}" for baseline in baselines)
         if baselines
