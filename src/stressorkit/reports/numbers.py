@@ -1,5 +1,6 @@
 """How figures and lists are shown, on a page and on a terminal alike."""
 
+import math
 from collections.abc import Iterable
 
 MISSING = "–"
@@ -20,7 +21,7 @@ def listed(words: Iterable[str], last: str = "and") -> str:
 
 
 def decimal(value: float | None, places: int = 2) -> str:
-    return MISSING if value is None or value != value else f"{value:.{places}f}"
+    return MISSING if value is None or math.isnan(value) else f"{value:.{places}f}"
 
 
 def p_value(value: float | None) -> str:

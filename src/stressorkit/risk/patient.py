@@ -68,7 +68,7 @@ def comparison_rows(rows: Rows, patient: int) -> Rows:
 def story_of(
     patient: int, cohort: Cohort, others: Rows, records: Records, fitted: FittedStudy, study: Study
 ) -> PatientStory:
-    """``cohort`` is the patient's alone."""
+    """Score a patient over time and explain the last risk. ``cohort`` is the patient's alone."""
     rows = cohort.rows
     if study.cohort.unit == "patient" and len(rows):
         rows = _day_by_day(rows, records)
@@ -82,19 +82,24 @@ def story_of(
         deciding = max(reversed(own), key=lambda model: model.calibrated(log_odds[model.key][-1:], study)[0])
         drivers = _drivers(deciding, rows[-1:], others, records, fitted, study)
     death = int(records.death_days()[patient])
+    not_scored = [
+        (max(start, day), reason)
+        for reason, left_out in cohort.left_out.items()
+        for start, day in zip(left_out.start, left_out.day, strict=True)
+    ]
     return PatientStory(
-        records.patients["patient_id"][patient],
-        study,
-        records,
-        days_of(cohort.outcomes.patient_day).tolist(),
-        cohort.outcomes.is_self_harm,
-        None if death == LATEST else death,
-        sorted((max(row), why) for why, out in cohort.left_out.items() for row in zip(out.start, out.day, strict=True)),
-        rows.day,
-        fitted.risks(log_odds, study),
-        fitted.origins[-1].matched_years if fitted.origins else None,
-        explained,
-        drivers,
+        patient_id=records.patients["patient_id"][patient],
+        study=study,
+        records=records,
+        outcome_days=days_of(cohort.outcomes.patient_day).tolist(),
+        is_self_harm=cohort.outcomes.is_self_harm,
+        death_day=None if death == LATEST else death,
+        not_scored=sorted(not_scored),
+        days=rows.day,
+        risks=fitted.risks(log_odds, study),
+        years=fitted.origins[-1].matched_years if fitted.origins else None,
+        explained=explained,
+        drivers=drivers,
     )
 
 

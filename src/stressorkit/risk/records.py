@@ -31,6 +31,10 @@ def to_date(day: int) -> date:
     return date(1970, 1, 1) + timedelta(int(day))
 
 
+def _as_yyyymmdd(dates: pl.Series) -> pl.Series:
+    return dates.dt.year() * 10_000 + dates.dt.month().cast(pl.Int32) * 100 + dates.dt.day()
+
+
 def patient_days(patients: Array, days: Array | int) -> Array:
     """A patient and a day as one number, which sorts by patient and then by day."""
     return (patients.astype(np.int64) << _DAY_BITS) + (np.clip(days, EARLIEST, LATEST) - EARLIEST)
@@ -172,8 +176,8 @@ class Records:
         """In completed years; NaN where the birth is unknown."""
         born = self.column("birth", rows).cast(pl.Date)
         now = pl.Series(rows.day, dtype=pl.Int32).cast(pl.Date)
-        as_number = [day.dt.year() * 10_000 + day.dt.month().cast(pl.Int32) * 100 + day.dt.day() for day in (now, born)]
-        return ((as_number[0] - as_number[1]) // 10_000).cast(pl.Float64).to_numpy()
+        years = (_as_yyyymmdd(now) - _as_yyyymmdd(born)) // 10_000
+        return years.cast(pl.Float64).to_numpy()
 
     def number_of(self, patient_id: str) -> int:
         number = self.patients["patient_id"].index_of(patient_id)

@@ -19,7 +19,7 @@ def concepts_in(records: Records) -> Events:
 
 @dataclass(frozen=True)
 class ConceptSpace:
-    """FittedStudy on the totals of the look-back, and then applied to any period."""
+    """Fitted on the totals of the look-back, and then applied to any period."""
 
     cuis: list[str]
     idf: Array

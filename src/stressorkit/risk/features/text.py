@@ -1,5 +1,6 @@
 """The notes of a stay and the year before: their terms, their topics and their stressor types."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,7 +43,8 @@ def _counts(records: Records, rows: Rows, days: int, **settings: Any) -> tuple[c
 
 
 def _vocabulary(records: Records, rows: Rows, rules: FeatureRules, **settings: Any) -> tuple[csr_array, list[str]]:
-    rows = rows[:: -(-len(rows) // _MOST_DOCUMENTS)]
+    step = math.ceil(len(rows) / _MOST_DOCUMENTS)
+    rows = rows[::step]
     counts, terms = _counts(records, rows, rules.text_lookback_days, min_df=LEAST_PATIENTS, **settings)
     kept = commonest(counts, rows.patient, rules.most_terms)
     return counts[:, kept], [terms[column] for column in kept]

@@ -63,9 +63,8 @@ class Recurrent:
         network = _network(self.sequence, features.shape[1], self.size).eval()
         network.load_state_dict({name: torch.tensor(values) for name, values in self.state.items()})
         with torch.no_grad():
-            return (
-                torch.cat([network(part) for part in torch.from_numpy(features).split(2048)]).double().sigmoid().numpy()
-            )
+            logits = torch.cat([network(batch) for batch in torch.from_numpy(features).split(2048)])
+        return logits.double().sigmoid().numpy()
 
 
 class LstmLearner(SingleLearner):

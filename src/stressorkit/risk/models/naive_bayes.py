@@ -206,4 +206,6 @@ class NaiveBayesLearner(Learner):
 def _one_of_each_patient(rows: Rows, labels: Array, seed: int) -> Array:
     """One row with the outcome and one without, at random. Further rows would count the same facts as new evidence."""
     shuffled = np.random.default_rng(seed).permutation(len(rows))
-    return np.sort(shuffled[np.unique((2 * rows.patient + labels)[shuffled], return_index=True)[1]])
+    patient_and_label = 2 * rows.patient + labels
+    _, first_of_each = np.unique(patient_and_label[shuffled], return_index=True)
+    return np.sort(shuffled[first_of_each])

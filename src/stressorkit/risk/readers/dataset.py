@@ -108,9 +108,8 @@ def records_of(dataset: Dataset, name: str, is_outcome: Callable[[str], bool]) -
         for batch in batches:
             account.leave_out("without a code", batch["code"].null_count())
             placed, lost = roster.placed(batch.drop_nulls("code"), "event_day", account)
-            if outcomes := [
-                code for code in map(codes.canonical, _with_all_codes(lost)["code"].unique()) if is_outcome(code)
-            ]:
+            lost_codes = map(codes.canonical, _with_all_codes(lost)["code"].unique())
+            if outcomes := [code for code in lost_codes if is_outcome(code)]:
                 raise InputError(
                     f"A row of '{account.name}' in {name} has the outcome {outcomes[0]}, but no date or no known "
                     f"patient id, so the outcome would be lost. Mend the row. {_SAME_IDS}"

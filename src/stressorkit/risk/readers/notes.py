@@ -91,8 +91,13 @@ def events_found(name: str, source: str, parts: Iterable[pl.DataFrame]) -> Event
     return EventTable(account, counted())
 
 
+def _as_written(code: str, before_icd10: bool) -> str:
+    """The codes that come from notes are already in our form."""
+    return code
+
+
 def concepts_of(table: EventTable, roster: Roster) -> Events:
-    coder = EventCoder(lambda code, before_icd10: code)
+    coder = EventCoder(_as_written)
     for rows in table.batches:
         table.account.leave_out("without a code", rows["code"].null_count())
         coder.add(roster.placed(rows.drop_nulls("code"), "event_day", table.account)[0])
@@ -111,7 +116,7 @@ def screen_events(found: AnnotatedNotes) -> pl.DataFrame:
 
 
 def screens_of_notes(parts: Iterable[pl.DataFrame], roster: Roster) -> Events:
-    coder = EventCoder(lambda code, before_icd10: code)
+    coder = EventCoder(_as_written)
     for rows in parts:
         coder.add(rows.with_columns(patient=roster.numbers(rows["patient_id"])).drop_nulls("patient"))
     return coder.events()

@@ -114,6 +114,6 @@ def _codes_of_diseases(count: int) -> tuple[pl.Series, pl.Series]:
             by_group[group][version].append(f"{bare[:3]}.{bare[3:]}")
     pairs = [pair for codes in by_group.values() for pair in zip(codes["ICD9"], codes["ICD10"], strict=False)]
     chosen = np.random.default_rng(0).permutation(len(pairs))[:count]
-    return pl.Series([pairs[at][0] for at in chosen], dtype=pl.String), pl.Series(
-        [pairs[at][1] for at in chosen], dtype=pl.String
-    )
+    icd9 = pl.Series([pairs[at][0] for at in chosen], dtype=pl.String)
+    icd10 = pl.Series([pairs[at][1] for at in chosen], dtype=pl.String)
+    return icd9, icd10
