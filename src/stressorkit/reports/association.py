@@ -80,6 +80,7 @@ def _forest(axes: Axes, rows: pl.DataFrame) -> None:
 
 
 def distribution_plot(result: Association) -> Figure:
+    """A bar per type of stressor, split into those with the outcome and those without."""
     rows = result.blocks()[0][1].with_columns(total=pl.col("both") + pl.col("stressor_only"))
     rows = rows.sort("total", "type", descending=[True, False], nulls_last=True)
     figure = new_figure(9, 4.5)
@@ -100,6 +101,7 @@ def distribution_plot(result: Association) -> Figure:
 
 
 def write_report(path: Path, result: Association, annotated_by: str) -> None:
+    """One offline page with the tables, both plots and the methods."""
     blocks = [
         {
             "title": words.title_of(result, name, rows),

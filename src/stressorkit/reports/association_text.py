@@ -124,6 +124,7 @@ def question_of(result: Association) -> list[str]:
 
 
 def methods_of(result: Association, annotated_by: str) -> str:
+    """A paragraph for a paper's methods, from the options that the analysis ran with."""
     design = result.design
     amounts = "the log of the characters outside sentences with a mention"
     amounts = amounts if result.unit == NOTE else f"the log of the number of notes and of {amounts}"

@@ -12,6 +12,7 @@ from stressorkit.version import __version__
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
+    """Fill in a template, which is also given the version and the ledger, and write it whole or not at all."""
     environment = Environment(
         loader=PackageLoader("stressorkit.reports"),
         autoescape=True,

@@ -32,6 +32,7 @@ _LISTED = (
 def write_patients_page(
     path: Path, charts: Charts, parts: Iterable[AnnotatedNotes], about: Sequence[str], codes: pl.DataFrame | None
 ) -> None:
+    """Refuses more notes than a browser opens with ease."""
     if (count := len(charts.timeline.notes)) > MOST_NOTES:
         raise InputError(
             f"A page holds up to {MOST_NOTES:,} notes, and these are {count:,}. Write a table with --evidence, "

@@ -40,6 +40,8 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class BaselineEvaluation:
+    """How well something that a clinic already knows predicts the outcome at one horizon."""
+
     name: str
     horizon: Horizon
     scored: Scored

@@ -18,6 +18,8 @@ NOUNS = {"visit": "visit clusters", "stay": "psychiatric stays", "patient": "pat
 
 @dataclass(frozen=True)
 class Cohort:
+    """The rows that a study keeps, their outcomes, and the rows that it left out."""
+
     rows: Rows
     outcomes: Outcomes
     follow_up: FollowUp
@@ -25,13 +27,16 @@ class Cohort:
 
     @property
     def excluded(self) -> dict[str, int]:
+        """How many rows were left out for each reason."""
         return {reason: len(rows) for reason, rows in self.left_out.items()}
 
     @property
     def candidates(self) -> int:
+        """How many rows there were before any was left out."""
         return len(self.rows) + sum(self.excluded.values())
 
     def without(self, reason: str, is_out: Array) -> "Cohort":
+        """The cohort with the flagged rows left out, and kept under that reason."""
         return replace(self, rows=self.rows[~is_out], left_out=self.left_out | {reason: self.rows[is_out]})
 
     def days_to_outcome(self, rows: Rows) -> Array:
@@ -39,6 +44,7 @@ class Cohort:
         return self.outcomes.next_day(rows.patient, rows.day + 1) - rows.day
 
     def labels(self, rows: Rows, horizon: Horizon) -> Array:
+        """Whether an outcome follows each row within the horizon or, without one, whether the patient ever has one."""
         if horizon is None:
             return self.outcomes.next_day(rows.patient) != NEVER
         return self.days_to_outcome(rows) <= horizon

@@ -12,6 +12,8 @@ from stressorkit.risk.study import Horizon, Study
 
 @dataclass(frozen=True)
 class Design:
+    """A cohort, and its split at each horizon that is trained."""
+
     cohort: Cohort  # of patients, with their whole records
     splits: dict[Horizon, Split]  # of patients, with the controls cut at their index dates
     matched_years: float | None = None  # the time in observation for which a matched study gives the risk

@@ -17,6 +17,8 @@ _CATEGORY_LENGTH = 3
 
 
 class Diagnosis(NamedTuple):
+    """A code's CCS group, if it has one, and its title."""
+
     group: int | None
     title: str
 

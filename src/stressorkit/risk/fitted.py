@@ -25,6 +25,8 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class FittedModel:
+    """One model at one horizon, with what turns its scores into risks."""
+
     name: str
     horizon: Horizon
     blocks: list[str]
@@ -38,12 +40,15 @@ class FittedModel:
         return Key(self.name, self.horizon)
 
     def calibrated(self, log_odds: Array, study: Study) -> Array:
+        """The probabilities for these log odds, by the study's method of calibration."""
         assert self.calibration
         return self.calibration.apply(log_odds, study.training.calibration)
 
 
 @dataclass(frozen=True)
 class FittedStudy:
+    """All that scoring needs: the models, and the blocks of features that they share."""
+
     blocks: dict[str, Block]
     models: list[FittedModel]  # in rising order of horizon
     leader: str | None = None  # the model that did best before the test set was looked at
@@ -51,6 +56,7 @@ class FittedStudy:
 
     @property
     def main_model(self) -> str:
+        """The name of the model that reports lead with: the leader, or else the first."""
         return self.leader or self.models[0].name
 
     @property
@@ -59,6 +65,7 @@ class FittedStudy:
         return self.origins[0] if self.leader and self.origins else None
 
     def matrix(self, records: Records, rows: Rows, blocks: list[str]) -> Matrix:
+        """The rows' features in the named blocks."""
         return Matrix.of({name: self.blocks[name] for name in blocks}, records, rows)
 
     def log_odds(self, records: Records, rows: Rows) -> dict[Key, Array]:

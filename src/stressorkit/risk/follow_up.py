@@ -33,6 +33,8 @@ _MOSTLY = 0.9
 
 @dataclass(frozen=True)
 class FollowUp:
+    """The days on which an outcome would have been recorded; by default, all of them."""
+
     complete_through: int = LATEST
     complete_from: int = EARLIEST
     doubts: list[str] = field(default_factory=list)  # signs of missing outcomes that no date can cut off

@@ -24,6 +24,8 @@ _MOST_UNMATCHED = 0.02  # the share of all odds that may be lost by drawing no c
 
 @dataclass(frozen=True)
 class Matched:
+    """The cases, and the drawn controls with their records cut at an index date."""
+
     cohort: Cohort
     years: float  # the time in observation for which its share of cases is the risk
 

@@ -25,11 +25,13 @@ class Marks:
 
     @classmethod
     def of(cls, records: Records) -> "Marks":
+        """The marks of the patients with the lowest lots."""
         lots, marks = _lots_and_marks(records)
         highest = float(np.sort(lots)[:_MARKED_PATIENTS][-1])
         return cls(highest, np.unique(marks[lots <= highest]).tolist())
 
     def are_in(self, records: Records) -> bool:
+        """Whether the records hold clearly more of the marks than chance would give."""
         lots, marks = _lots_and_marks(records)
         found = np.zeros(_DISTINCT_MARKS, np.bool_)
         found[marks[lots <= self.highest_lot]] = True
@@ -45,6 +47,8 @@ def _lots_and_marks(records: Records) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class Origin:
+    """A summary of the data that a model was fitted or recalibrated on, which names no patient."""
+
     marks: Marks
     last_day: int  # whose outcomes it learned from
     first_test_day: int | None  # None if no row was held out, as in a recalibration

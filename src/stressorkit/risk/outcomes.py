@@ -19,6 +19,8 @@ _USUAL_GAP_DAYS = 30
 
 @dataclass(frozen=True)
 class Outcomes:
+    """Each outcome's patient and day, and a count of the coded days that were no new one."""
+
     patient_day: Array  # sorted
     coded_days: int = 0  # days on which a patient had one of the outcome's codes
     not_counted: dict[str, int] = field(default_factory=dict)  # those of them that are no new outcome, by reason
@@ -31,6 +33,7 @@ class Outcomes:
         return np.where(patients_of(found) == patients, days_of(found), NEVER)
 
     def only(self, is_kept: Array) -> "Outcomes":
+        """The flagged outcomes; the counts of coded days stay those of the whole."""
         return replace(self, patient_day=self.patient_day[is_kept])
 
 
@@ -120,6 +123,7 @@ def _is_accident(records: Records, injuries: Array, care: _AcuteCare, gap_days: 
 
 
 def suicides_of(records: Records, listed: Sequence[str]) -> Array:
+    """The patient_day of each death whose cause is suicide or one of the listed codes."""
     dead = records.patients.with_row_index("patient").drop_nulls(["death", "cause"])
     is_outcome = codes.cause_rule(listed)
     causes = [cause for cause in dead["cause"].unique() if any(map(is_outcome, cause.split(";")))]

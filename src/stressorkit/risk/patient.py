@@ -35,12 +35,16 @@ class ShapleyDrivers:
 
 @dataclass(frozen=True)
 class BayesDrivers:
+    """The facts behind a naive Bayes score, in the order in which they were recorded."""
+
     timeline: pl.DataFrame  # as NaiveBayes gives it
     last_day: int  # the facts up to this day add up to the score
 
 
 @dataclass(frozen=True)
 class PatientStory:
+    """Everything that one patient's page shows."""
+
     patient_id: str
     study: Study
     records: Records
@@ -61,6 +65,7 @@ class PatientStory:
 
 
 def comparison_rows(rows: Rows, patient: int) -> Rows:
+    """A repeatable sample of other patients' rows, against which this patient's risk is explained."""
     others = rows[rows.patient != patient]
     return others[np.sort(np.random.default_rng(0).permutation(len(others))[:_COMPARED_ROWS])]
 

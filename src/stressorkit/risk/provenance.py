@@ -16,6 +16,7 @@ from stressorkit.risk.vocabulary import coverage_of
 
 
 def origin_of(fitted: FittedStudy, records: Records, design: Design, study: Study) -> Origin:
+    """Sum up the data that the models learned from, for a later validation to compare with."""
     horizon = study.trained_horizons[-1]
     parts = design.splits[horizon].parts
     rows = next(iter(parts.values()))

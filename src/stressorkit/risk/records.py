@@ -20,14 +20,17 @@ _AGE_BAND_STARTS = (25, 45, 65)
 
 
 def age_bands(ages: Array) -> pl.Series:
+    """The one of ``AGE_BANDS`` that each age falls in."""
     return pl.Series(AGE_BANDS).gather(np.digitize(ages, _AGE_BAND_STARTS))
 
 
 def to_day(day: date) -> int:
+    """The count of days since 1970."""
     return (day - date(1970, 1, 1)).days
 
 
 def to_date(day: int) -> date:
+    """The date so many days after the start of 1970."""
     return date(1970, 1, 1) + timedelta(int(day))
 
 
@@ -41,10 +44,12 @@ def patient_days(patients: Array, days: Array | int) -> Array:
 
 
 def patients_of(patient_day: Array) -> Array:
+    """The patients that ``patient_days`` packed."""
     return patient_day >> _DAY_BITS
 
 
 def days_of(patient_day: Array) -> Array:
+    """The days that ``patient_days`` packed."""
     return (patient_day & ((1 << _DAY_BITS) - 1)) + EARLIEST
 
 
@@ -70,6 +75,7 @@ class Rows:
 
     @property
     def patient_day(self) -> Array:
+        """Each row's patient and day as one number that sorts."""
         return patient_days(self.patient, self.day)
 
     def places_in(self, others: "Rows") -> Array:
@@ -101,6 +107,7 @@ class Events:
         return Events(self.patient_day[chosen], self.code[chosen], self.value[chosen], self.codes)
 
     def having(self, is_wanted: Callable[[str], bool]) -> "Events":
+        """The events whose code is wanted, asking only once for each code."""
         return self[np.array([is_wanted(code) for code in self.codes], np.bool_)[self.code]]
 
     def between(self, patients: Array, first_day: Array | int, last_day: Array | int) -> tuple[Array, Array]:
@@ -170,6 +177,7 @@ class Records:
     titles: dict[str, str] = field(default_factory=dict)  # of codes, where the data set has its own
 
     def column(self, name: str, rows: Rows) -> pl.Series:
+        """A column of ``patients``, with a value for each row."""
         return self.patients[name].gather(rows.patient)
 
     def ages(self, rows: Rows) -> Array:
@@ -180,6 +188,7 @@ class Records:
         return years.cast(pl.Float64).to_numpy()
 
     def number_of(self, patient_id: str) -> int:
+        """The patient's place in ``patients``; an unknown id is refused."""
         number = self.patients["patient_id"].index_of(patient_id)
         if number is None:
             raise InputError("The data has no patient with that id, so there is nothing to score.")

@@ -41,11 +41,13 @@ class Results:
         )
 
     def metrics(self) -> pl.DataFrame:
+        """The table that ``metrics.csv`` holds, of every model at every horizon."""
         return metric_table(
             {(evaluation.model.name, evaluation.horizon): evaluation.metrics for evaluation in self.evaluations}
         )
 
     def all_remarks(self) -> list[str]:
+        """The remarks, the doubts about follow-up, and the horizons with too few cases to judge."""
         unjudged = dict.fromkeys(
             evaluation.horizon for evaluation in self.evaluations if not evaluation.has_enough_cases
         )

@@ -12,6 +12,8 @@ from stressorkit.risk.study import ModelRules, Study
 
 @dataclass(frozen=True)
 class Runnable:
+    """The models that can be fitted, and remarks on what was left out."""
+
     models: dict[str, ModelRules]  # less the blocks that the data lacks
     remarks: list[str]
 

@@ -44,6 +44,7 @@ def is_within_horizon(rows: Rows, horizon: Horizon, today: int | None) -> Array:
 
 
 def of_one_patient(cohort: Cohort, patient: int) -> Cohort:
+    """The cohort with only this patient's rows, outcomes and exclusions."""
     return replace(
         cohort,
         rows=cohort.rows[cohort.rows.patient == patient],

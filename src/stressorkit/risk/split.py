@@ -23,6 +23,7 @@ class Split:
 
     @property
     def judged(self) -> Rows:
+        """The test rows, or all the rows of a validation."""
         return list(self.parts.values())[-1]
 
 

@@ -39,6 +39,8 @@ _SETTINGS_BEFORE_FORMAT_3: dict[str, dict[str, object]] = {
 
 @dataclass(frozen=True)
 class StoredModels:
+    """What a model's folder holds: the models, their settings, and the study as it was written."""
+
     fitted: FittedStudy
     study: Study
     study_text: str
@@ -64,6 +66,7 @@ def save_models(folder: Path, stored: StoredModels, ledger: list[dict[str, Any]]
 
 
 def load_models(folder: Path) -> StoredModels:
+    """Read what ``save_models`` wrote in this or an older format, and refuse a damaged folder."""
     if not (folder / "models.json").is_file():
         raise InputError(f"{folder} is not a risk model: it has no models.json. Make one with 'stressorkit risk fit'.")
     try:

@@ -22,6 +22,8 @@ class Rules(BaseModel):
 
 
 class CohortRules(Rules):
+    """What a row is, and who is eligible."""
+
     unit: Literal["visit", "stay", "patient"]
     min_age: _Days = 18
     max_age: _Days = 120
@@ -34,6 +36,8 @@ class CohortRules(Rules):
 
 
 class OutcomeRules(Rules):
+    """What counts as an outcome, within how many days, and when outcomes were recorded."""
+
     event: Literal["attempt", "death", "either"] = "attempt"
     codes: list[str] = [SELF_HARM]
     table: str | None = None
@@ -47,12 +51,16 @@ class OutcomeRules(Rules):
 
 
 class SplitRules(Rules):
+    """How rows are held out for calibration and testing."""
+
     method: Literal["time", "random"] = "time"
     held_out: Annotated[float, Field(ge=0.01, le=0.99)] = 0.2
     development: _Share = 0.0
 
 
 class FeatureRules(Rules):
+    """How far back the features look, and how many of them are kept."""
+
     lookback_days: _Days = 1826
     most_codes: _Count = 2000
     group_diagnoses: bool = True
@@ -69,11 +77,15 @@ class FeatureRules(Rules):
 
 
 class TableRules(Rules):
+    """How an extra table joins the patients, and how long its values take to be known."""
+
     key: str
     lag_days: _Days = 30
 
 
 class ModelRules(Rules):
+    """One model's learner, and the features that it reads."""
+
     learner: str
     features: list[str]
     size: _Count | None = None
@@ -85,6 +97,8 @@ class ModelRules(Rules):
 
 
 class TrainingRules(Rules):
+    """How all models are sampled, cross-validated and calibrated."""
+
     rows: _Count | None = None
     folds: Annotated[int, Field(ge=3, le=20)] = 10
     calibration: Literal["logistic", "isotonic"] = "logistic"
@@ -94,6 +108,8 @@ class TrainingRules(Rules):
 
 
 class ReportRules(Rules):
+    """The bootstraps, specificities and thresholds by which models are judged."""
+
     bootstraps: Annotated[int, Field(ge=10, le=100_000)] = 1000
     specificities: list[_Share] = [0.95]
     thresholds: list[Annotated[float, Field(ge=1e-9, le=0.99)]] = []
@@ -101,6 +117,8 @@ class ReportRules(Rules):
 
 
 class Study(Rules):
+    """Every setting of a study file, with the defaults filled in."""
+
     name: str
     cohort: CohortRules
     models: dict[str, ModelRules]
@@ -118,6 +136,7 @@ class Study(Rules):
 
     @property
     def trained_horizons(self) -> list[Horizon]:
+        """Those that get models of their own: all, or with ``train_once`` only the longest."""
         return list(dict.fromkeys(map(self.trained_at, self.horizons)))
 
     @property
@@ -126,6 +145,7 @@ class Study(Rules):
         return self.cohort.unit == "patient" and self.cohort.match_controls
 
     def trained_at(self, horizon: Horizon) -> Horizon:
+        """The horizon whose models serve this one."""
         return self.horizons[-1] if self.outcome.train_once else horizon
 
     def with_dependencies(self, names: list[str]) -> list[str]:

@@ -29,6 +29,7 @@ _PROBLEMS = {
 
 
 def parse_study(text: str, source: str) -> Study:
+    """A checked study from its TOML; an error names ``source`` and the setting at fault."""
     with at_place(source):
         try:
             study = Study.model_validate(tomllib.loads(text))

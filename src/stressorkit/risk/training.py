@@ -52,6 +52,7 @@ class HeldOut:
         return {metric: (values[0] + factor * (values - values[0])).clip(0) for metric, values in metrics.items()}
 
     def scored(self, scores: Array) -> Scored:
+        """These scores with the sample's outcomes, patients and weights, ready for metrics."""
         return Scored(self.sample.labels, scores, self.sample.rows.patient, self.sample.weights)
 
 
@@ -79,6 +80,7 @@ class TrainingRows:
 
     @classmethod
     def of(cls, cohort: Cohort, splits: dict[Horizon, Split], study: Study) -> "TrainingRows":
+        """Take the training and development rows of each split, and draw the sample to fit on."""
         whole = {horizon: split.parts[TRAINING] for horizon, split in splits.items()}
         samples = {at: Sample.draw(rows, cohort.labels(rows, at), study.training) for at, rows in whole.items()}
         development = {at: split.parts[DEVELOPMENT] for at, split in splits.items() if DEVELOPMENT in split.parts}

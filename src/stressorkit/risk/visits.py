@@ -17,6 +17,7 @@ def visits_of(records: Records, *settings: str) -> Events:
 
 
 def ends_of(visits: Events) -> Array:
+    """The patient_day on which each visit ends; one of unknown length ends on its first day."""
     return patient_days(
         patients_of(visits.patient_day), days_of(visits.patient_day) + np.nan_to_num(visits.value).astype(np.int64)
     )

@@ -57,6 +57,7 @@ def _occurrences(events: Events) -> dict[str, int]:
 
 
 def coverage_in_words(fitted: FittedStudy, records: Records) -> list[str]:
+    """A sentence for each kind of code, on how much of the data the models know."""
     own_data = fitted.training_origin.coverage if fitted.training_origin else {}
     sentences = []
     for kind in coverage_of(fitted, records):

@@ -32,6 +32,7 @@ def chart_item(patient_id: str, notes: Sequence[LabelledNote], stratum: Stratum 
 
 
 def editable(mentions: Iterable[Mention]) -> list[dict[str, Any]]:
+    """The mentions that a reviewer can change, each with an id; plain concepts are left out."""
     return [
         _picked(finding, _FIELDS)
         | {"details": {MENTION_ID: mention_id(finding.category, finding.start), **finding.details}}
@@ -40,6 +41,7 @@ def editable(mentions: Iterable[Mention]) -> list[dict[str, Any]]:
 
 
 def digest(*contents: object) -> str:
+    """A short hash that tells contents apart without showing them."""
     return hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:16]
 
 

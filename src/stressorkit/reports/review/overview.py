@@ -14,6 +14,8 @@ _COMMONEST_SENTENCES = 40
 
 @dataclass(frozen=True)
 class Overview:
+    """A run's counts of mentions, and its most repeated positive sentences."""
+
     counts: dict[tuple[str, str | None, str], int]  # by category, type and assertion
     sentences: list[dict[str, Any]]
     ignores_some: bool  # whether the run was already made with --ignore

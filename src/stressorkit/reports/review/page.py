@@ -17,6 +17,8 @@ MOST_CHARACTERS = 150_000_000  # a browser holds no string much over three times
 
 @dataclass(frozen=True, kw_only=True)
 class ReviewPage:
+    """The notes or patients to review, and how they are put to the reviewer."""
+
     unit: str
     items: Sequence[Item]
     schema: Schema
@@ -26,6 +28,7 @@ class ReviewPage:
     overview: Overview | None = None
 
     def write(self, path: Path) -> None:
+        """Write one offline file that holds the notes' text."""
         check_size(sum(len(note["text"]) for item in self.items for note in item["notes"]))
         labels = labels_of(self.schema)
         task = digest(self.unit, self.blind, self.task, self.schema.to_dict())
@@ -44,6 +47,7 @@ class ReviewPage:
 
 
 def check_size(characters: int) -> None:
+    """Refuse more text than a browser can hold."""
     if characters > MOST_CHARACTERS:
         raise InputError(
             f"These notes have {characters:,} characters, and a page holds up to {MOST_CHARACTERS:,}. "

@@ -28,6 +28,7 @@ _ICI = ("ici_over_rate", None)
 
 
 def calibration_section(report: Report) -> Section:
+    """Spiegelhalter's z and the ICI of each model, and the main model's deciles of risk."""
     text = (
         "Spiegelhalter's z lies within ±1.96 for a calibrated model. The ICI is the mean gap between the predicted "
         "risk and the smoothed outcome, here over the outcome's rate."
@@ -87,6 +88,7 @@ def _deciles(report: Report, evaluation: Evaluation) -> Table:
 
 
 def updating_section(report: Report) -> Section:
+    """The figures before and after recalibration; empty if there was none."""
     results = report.results
     section = Section(UPDATING)
     if not results.recalibrated:

@@ -26,6 +26,8 @@ SLOPE = ("calibration_slope", None)
 
 @dataclass(frozen=True)
 class Table:
+    """Cells that are already text, for a page or a terminal."""
+
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -35,6 +37,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
+    """A figure with its caption."""
+
     name: str  # of its file
     caption: str
     figure: Figure
@@ -53,12 +57,16 @@ Item = Table | Plot | Passage | str
 
 @dataclass
 class Section:
+    """A titled part of a page, whose plain strings are paragraphs."""
+
     title: str
     items: list[Item] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Report:
+    """A study's results, and the count under which its sections hide a number."""
+
     results: Results
     suppress: int = 0
 
@@ -73,10 +81,12 @@ class Report:
 
     @property
     def judged_set(self) -> str:
+        """What a sentence calls the rows that the models are judged on."""
         return "the test set" if self.results.training else "the validation data"
 
     @property
     def fewer_replicates(self) -> int:
+        """How many bootstraps the subgroups, bands and secondary tables get."""
         return min(self.results.study.report.bootstraps, FEWER_REPLICATES)
 
     def metrics(self, scored: Scored, cutoffs: Iterable[float] = ()) -> Metrics:
@@ -85,6 +95,7 @@ class Report:
         return bootstrap_metrics(scored, cutoffs=list(cutoffs), replicates=self.fewer_replicates, seed=seed)
 
     def is_small(self, *counts: float) -> bool:
+        """Whether any of the counts, once rounded, must be hidden."""
         return is_any_small(map(round, counts), self.suppress)
 
     def gives_away(self, scored: Scored, cutoff: float) -> bool:
@@ -92,6 +103,7 @@ class Report:
         return self.is_small(*flagging_counts(scored, cutoff))
 
     def hidden_rows(self, counts: Sequence[Sequence[int]]) -> Array:
+        """Which rows of a table to hide, so that no small count can be worked out."""
         return hidden_rows(counts, self.suppress)
 
 
@@ -134,8 +146,10 @@ def percent(share: float) -> str:
 
 
 def within(horizon: Horizon) -> str:
+    """A horizon as a title, such as "Within 90 days"."""
     return "Over the whole record" if horizon is None else f"Within {horizon} days"
 
 
 def file_name(kind: str, horizon: Horizon) -> str:
+    """A plot's name without a suffix, such as "roc-90-days"."""
     return kind if horizon is None else f"{kind}-{horizon}-days"

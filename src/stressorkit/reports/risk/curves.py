@@ -115,6 +115,7 @@ def curves(report: Report, group: list[Evaluation]) -> Iterator[Plot]:
 
 
 def calibration_plot(report: Report, group: list[Evaluation], kind: str) -> Plot:
+    """Observed against predicted risk for the models of one horizon; ``kind`` names its file."""
     figure = new_figure(5.4, 5.2)
     axes, below = figure.subplots(2, sharex=True, height_ratios=(4, 1))
     for evaluation, style in _styled(report, group):

@@ -21,6 +21,7 @@ _SHOWN = 15
 
 
 def driver_sections(report: Report) -> Iterator[Section]:
+    """The importance of concepts, and the SHAP values of each explained model; a validation has neither."""
     training = report.results.training
     if not training:
         return

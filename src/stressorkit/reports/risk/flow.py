@@ -21,6 +21,7 @@ TITLE = "Flow of participants"
 
 
 def flow_section(report: Report) -> Section:
+    """How many rows were left out and why, and how many each part of the split has."""
     results = report.results
     trained = results.training.trained if results.training else None
     tables = flow_tables(results.design, results.study, report.suppress, trained)
@@ -92,11 +93,13 @@ def _coded_days(outcomes: Outcomes, suppress: int) -> Table:
 
 
 def outcomes_by_year(cohort: Cohort, suppress: int) -> Table:
+    """Counts among all patients, in which a gap in recording stands out."""
     years = days_of(cohort.outcomes.patient_day).astype("datetime64[D]").astype("datetime64[Y]")
     rows = _lines({str(year): n for year, n in zip(*np.unique(years, return_counts=True), strict=True)}, suppress)
     return Table("Outcomes by year, among all patients", ("Year", "Outcomes"), rows or [("any", "0")])
 
 
 def visits_by_setting(records: Records, suppress: int) -> str:
+    """A sentence with the number of visits of each kind."""
     counts = {code.partition("/")[2]: len(visits_of(records, code).patient_day) for code in VISITS}
     return f"Visits: {', '.join(f'{_count(n, suppress)} {name}' for name, n in counts.items())}."

@@ -15,6 +15,7 @@ TITLE = "Before the test set"
 
 
 def held_out_section(report: Report) -> Section:
+    """Development or out-of-fold figures beside those of the test set; empty for a validation."""
     results = report.results
     training = results.training
     if not training:
@@ -60,6 +61,7 @@ def _stacks(training: Training, evaluations: list[Evaluation]) -> list[Table]:
 
 
 def truth_section(report: Report) -> Section:
+    """How near each model comes to the true risk; empty unless the patients are simulated."""
     results = report.results
     section = Section("Against the true risk")
     if not results.true_risks:

@@ -21,6 +21,7 @@ _NAMED_LISTS = {
 
 
 def methods_section(report: Report) -> Section:
+    """A passage for each step of the study that has something to say."""
     results = report.results
     passages = {
         "Participants": _participants(report),
@@ -37,6 +38,7 @@ def methods_section(report: Report) -> Section:
 
 
 def outcome_in_words(study: Study, is_self_harm: bool) -> str:
+    """A phrase to stand in a sentence, such as "a coded suicide attempt"."""
     if study.outcome.table:
         return "the outcome"
     coded = "a coded suicide attempt" if is_self_harm else "the coded outcome"
@@ -110,6 +112,7 @@ def _outcome(report: Report) -> Iterator[str]:
 
 
 def follow_up_in_words(follow_up: FollowUp) -> list[str]:
+    """Sentences on when outcomes are complete, which comes first, and on how patients are censored."""
     through = f"Outcomes are taken to be complete through {to_date(follow_up.complete_through)}"
     ends = follow_up.ends_of_sources
     if not ends:

@@ -20,6 +20,7 @@ _HEADINGS = ("", "Cases", "Controls", "Odds ratio (95% CI)")
 
 
 def odds_ratios_section(report: Report, model: NaiveBayes) -> Section:
+    """Unadjusted ratios of demographics, mental health and the model's leading codes."""
     # Small counts are left out whether or not others are suppressed, since a rare code can tell who the patient is.
     least = max(LEAST_PATIENTS, report.suppress)
     text = (

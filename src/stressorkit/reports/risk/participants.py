@@ -14,6 +14,7 @@ TITLE = "Participants"
 
 
 def participants_section(report: Report) -> Section:
+    """Table 1 and, where they apply, the rows per patient and a comparison with the training data."""
     results = report.results
     horizon = results.study.trained_horizons[-1]
     text = (

@@ -26,6 +26,7 @@ _RED = "#c0262d"
 
 
 def write_patient(path: Path, story: PatientStory, doubts: list[str], about_codes: list[str]) -> None:
+    """A page of the patient's events, their risk over time and what drives it."""
     sections = [Section("Events", list(_events(story)))]
     if story.explained:
         sections.append(Section("The last risk that was worked out", list(_last_risks(story))))

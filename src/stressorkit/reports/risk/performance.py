@@ -36,6 +36,7 @@ _FLAGGING_HEADINGS = [heading for heading, _ in _FLAGGING.values()]
 
 
 def performance_section(report: Report) -> Section:
+    """The metrics and curves of every model, at each horizon with enough cases."""
     text = (
         f"On {report.judged_set}. Observed over expected outcomes and the calibration slope are 1 for a calibrated "
         "model. The number needed to screen is that of alerts per outcome caught."
@@ -85,6 +86,7 @@ def _flagging_table(report: Report, horizon: Horizon, group: list[Evaluation], l
 
 
 def baselines_section(report: Report) -> Section:
+    """The main model against an earlier attempt and the answers to screens."""
     results = report.results
     if not results.baselines:
         return Section(BASELINES, ["The data holds no earlier attempt, and no positive PHQ-9 item 9 or C-SSRS."])
@@ -143,6 +145,7 @@ def _difference(evaluation: Evaluation, other: Evaluation) -> list[str]:
 
 
 def net_benefit_section(report: Report) -> Section:
+    """What acting at each of the study's thresholds would gain; empty if it names none."""
     thresholds = report.results.study.report.thresholds
     section = Section("Net benefit")
     if not thresholds:

@@ -26,6 +26,7 @@ _FLAGGING = ("PPV", "Sensitivity", "False-positive rate")
 
 
 def subgroups_section(report: Report) -> Section:
+    """A table for each model and horizon, in which all groups share a threshold."""
     results = report.results
     text = f"All groups share a model's threshold. A group needs {_LEAST_CASES} outcomes for its figures."
     has_repeats = results.study.cohort.unit != "patient" and results.study.outcome.event != "death"

@@ -24,6 +24,7 @@ TITLE = "Summary"
 
 
 def summary_section(report: Report) -> Section:
+    """The study's aim, and the main model's findings in sentences."""
     results = report.results
     study = results.study
     outcome = outcome_in_words(study, results.design.cohort.outcomes.is_self_harm)

@@ -74,6 +74,7 @@ _ITEMS = (
 
 
 def tripod_section(report: Report) -> Section:
+    """The checklist, with where the report answers each item and what the authors must add."""
     results = report.results
     kind = _DEVELOPMENT if results.training else _EVALUATION
     rows = []

@@ -16,10 +16,12 @@ class ChartAnswers:
 
     @classmethod
     def fit(cls, records: Records) -> "ChartAnswers":
+        """A column for every answer that the records hold."""
         assert records.answers is not None
         return cls(records.answers.codes)
 
     def transform(self, records: Records, rows: Rows) -> Array:
+        """Each answer's latest value by the row's day, or zero before the first."""
         assert records.answers is not None
         columns = records.answers.columns_of(self.names)[records.answers.code]
         values = np.zeros((len(rows), len(self.names)), np.float32)

@@ -16,10 +16,14 @@ _CLIP = 3.0
 
 
 class Block(Protocol):
-    @property
-    def names(self) -> list[str]: ...
+    """A fitted group of features, which a study's models ask for by name."""
 
-    def transform(self, records: Records, rows: Rows) -> Array: ...
+    @property
+    def names(self) -> list[str]:
+        """One for each column, in order."""
+
+    def transform(self, records: Records, rows: Rows) -> Array:
+        """A row of features for each prediction time, from nothing later than its day."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Scaled:
 
     @classmethod
     def fit(cls, block: Block, records: Records, rows: Rows, scaling: str) -> "Scaled":
+        """Learn each column's centre and scale from these rows."""
         values = block.transform(records, rows)
         is_standard = scaling == "standard"
         scale = values.std(axis=0) if is_standard else np.maximum(values.max(axis=0), -values.min(axis=0))
@@ -50,6 +55,7 @@ class Scaled:
 
 
 def patients_per_column(counts: csr_array, patients: Array) -> Array:
+    """How many distinct patients have a count in each column, given the patient of each row."""
     rows = np.arange(len(patients))
     owners = csr_array((np.ones(len(rows), np.float32), (np.unique(patients, return_inverse=True)[1], rows)))
     return np.bincount((owners @ counts).indices, minlength=counts.shape[1])
@@ -63,12 +69,14 @@ def commonest(counts: csr_array, patients: Array, most: int | None) -> Array:
 
 
 def common_codes(events: Events, rows: Rows, days: int, prefixes: tuple[str, ...], most: int | None) -> list[str]:
+    """The codes with one of the prefixes that enough patients have in the look-back."""
     names = [code for code in events.codes if code.startswith(prefixes)]
     counts = events.counts(*lookback(events, rows, days), events.columns_of(names), len(names))
     return [names[column] for column in commonest(counts, rows.patient, most)]
 
 
 def lookback(events: Events, rows: Rows, days: int) -> tuple[Array, Array]:
+    """Where each row's events of the last so many days start and stop, its own day included."""
     return events.between(rows.patient, rows.day - days + 1, rows.day)
 
 

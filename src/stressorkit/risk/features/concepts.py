@@ -13,6 +13,7 @@ from stressorkit.risk.study import FeatureRules
 
 
 def concepts_in(records: Records) -> Events:
+    """The CUIs and stressor types of the notes, which must have been read already."""
     assert records.concepts is not None
     return records.concepts
 
@@ -27,6 +28,7 @@ class ConceptSpace:
 
     @classmethod
     def fit(cls, records: Records, rows: Rows, rules: FeatureRules, seed: int) -> "ConceptSpace | None":
+        """Learn the IDF and the LSA components, or give None if no CUI is common enough."""
         from sklearn.feature_extraction.text import TfidfTransformer
         from sklearn.utils.extmath import randomized_svd
 
@@ -41,6 +43,7 @@ class ConceptSpace:
         return cls(cuis, weighting.idf_.astype(np.float32), np.ascontiguousarray(directions.T, np.float32))
 
     def weighted(self, events: Events, first: Array, stop: Array) -> csr_array:
+        """A TF-IDF vector of unit length for each range of events."""
         counts = events.counts(first, stop, events.columns_of(self.cuis), len(self.cuis), by_value=True)
         counts.data *= self.idf[counts.indices]
         lengths = np.sqrt(counts.power(2).sum(axis=1))
@@ -60,6 +63,7 @@ class ConceptPeriods:
 
     @classmethod
     def of(cls, space: ConceptSpace, kind: str, rules: FeatureRules) -> "ConceptPeriods":
+        """With the number and length of periods that the study sets for this kind."""
         lengths = {"totals": rules.lookback_days, "windows": rules.window_days, "epochs": rules.epoch_gap_days}
         return cls(space, kind, 1 if kind == "totals" else rules.periods, lengths[kind], rules.lookback_days)
 
@@ -69,6 +73,7 @@ class ConceptPeriods:
         return [f"{self.kind} {period}, component {at}" for period in range(1, self.periods + 1) for at in components]
 
     def transform(self, records: Records, rows: Rows) -> Array:
+        """The LSA components of each row's periods, side by side."""
         events = concepts_in(records)
         first, stop = lookback(events, rows, self.days)
         if self.kind == "epochs":

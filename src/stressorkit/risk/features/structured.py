@@ -20,6 +20,8 @@ _ICD10 = f"{codes.DIAGNOSIS}/ICD10/"
 
 @dataclass(frozen=True)
 class Structured:
+    """Age, days in care, demographics, and how often each common code occurs in the look-back."""
+
     codes: list[str]
     levels: dict[str, list[str]]  # of sex, and perhaps of race
     listed_drugs: list[str]

@@ -31,6 +31,8 @@ def _as_of(records: Records, rows: Rows, name: str, key: str, lag_days: int) -> 
 
 @dataclass(frozen=True)
 class ExtraTable:
+    """The columns of a site's own table: numbers as they are, and a flag for each common level of the rest."""
+
     name: str
     key: str
     lag_days: int
@@ -39,6 +41,7 @@ class ExtraTable:
 
     @classmethod
     def fit(cls, records: Records, rows: Rows, name: str, rules: TableRules) -> "ExtraTable":
+        """Learn the medians that fill gaps, and the levels that enough patients have."""
         values = _as_of(records, rows, name, rules.key, rules.lag_days)
         medians = {}
         levels = {}
@@ -63,6 +66,7 @@ class ExtraTable:
         return [f"{self.name}: {column.removeprefix(_PREFIX)}" for column in columns]
 
     def transform(self, records: Records, rows: Rows) -> Array:
+        """The values that were known ``lag_days`` before each row's care began."""
         values = _as_of(records, rows, self.name, self.key, self.lag_days)
         if missing := [column for column in (*self.medians, *self.levels) if column not in values]:
             raise InputError(f"The table '{self.name}' lacks the column '{missing[0].removeprefix(_PREFIX)}'.")

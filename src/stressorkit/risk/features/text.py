@@ -59,6 +59,7 @@ class Terms:
 
     @classmethod
     def fit(cls, records: Records, rows: Rows, rules: FeatureRules) -> "Terms":
+        """Choose the terms that the most patients have in their notes."""
         return cls(_vocabulary(records, rows, rules, ngram_range=(1, 3))[1], rules.text_lookback_days)
 
     @property
@@ -79,6 +80,7 @@ class Topics:
 
     @classmethod
     def fit(cls, records: Records, rows: Rows, rules: FeatureRules, seed: int) -> "Topics":
+        """Learn the topics from the common words; without any such word, there are none."""
         from gensim.matutils import Sparse2Corpus
         from gensim.models import LdaModel
 
@@ -92,6 +94,7 @@ class Topics:
 
     @property
     def names(self) -> list[str]:
+        """Each topic's number and its likeliest words."""
         tops = np.argsort(-self.chances, axis=0, kind="stable")[:_TOPIC_WORDS].T
         return [f"topic {number}: {', '.join(self.words[at] for at in top)}" for number, top in enumerate(tops, 1)]
 

@@ -25,6 +25,8 @@ _SETTINGS = {
 
 @dataclass(frozen=True)
 class Boosted:
+    """Fitted trees, kept as text so that they can be stored without pickling."""
+
     text: str  # LightGBM's own format
 
     @cached_property

@@ -11,6 +11,7 @@ _LEAST_SLOPE = 1e-3  # a score that predicts nothing is flattened, never reverse
 
 
 def odds_times(risks: Array, factor: float) -> Array:
+    """The risks whose odds are so many times those of the given ones."""
     return risks * factor / (1 - risks + risks * factor)
 
 
@@ -25,6 +26,7 @@ class Calibration:
 
     @classmethod
     def fit(cls, scores: Array, labels: Array, weights: Array) -> "Calibration":
+        """Fit both the logistic and the isotonic curve, so that a report can compare them."""
         from sklearn.isotonic import IsotonicRegression
         from sklearn.linear_model import LogisticRegression
 
@@ -38,9 +40,11 @@ class Calibration:
         return cls(slope, float(intercept), isotonic.X_thresholds_, isotonic.y_thresholds_)
 
     def with_odds_times(self, factor: float) -> "Calibration":
+        """The same curves for an outcome whose odds are so many times as high."""
         return replace(self, intercept=self.intercept + float(np.log(factor)), levels=odds_times(self.levels, factor))
 
     def apply(self, scores: Array, method: str) -> Array:
+        """Probabilities from log odds, by the "isotonic" or else the logistic curve."""
         if method == "isotonic":
             return np.interp(scores, self.steps, self.levels)
         return expit(self.slope * scores + self.intercept)

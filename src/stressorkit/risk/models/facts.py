@@ -29,6 +29,7 @@ class Facts:
 
     @classmethod
     def of(cls, records: Records, rows: Rows, rules: ModelRules, features: FeatureRules) -> "Facts":
+        """The model's groups of diagnoses if it names any, or else the data's codes and these rows' demographics."""
         if rules.groups:
             return cls([], [], list(rules.groups), rules.by_age_band)
         # A screen's codes only say that it was given, and would count that once for each of its items.
@@ -60,6 +61,7 @@ class Facts:
         return sex + ", " + age_bands(records.first_ages(rows)) if self.by_age_band else sex
 
     def demographic_flags(self, records: Records, rows: Rows) -> csr_array:
+        """Which of the demographic facts each row has."""
         if not self.demographics:
             return csr_array((len(rows), 0), dtype=np.float32)
         place = {name: index for index, name in enumerate(self.demographics)}

@@ -25,6 +25,7 @@ class Forest:
     values: Array  # a threshold, or a leaf's probability
 
     def predict(self, features: Array) -> Array:
+        """The mean over the trees of the probability in each row's leaf."""
         if self.columns.max() >= features.shape[1] or self.children.max() >= len(self.values):
             raise ValueError("the forest does not fit the features")
         return _average_leaf(np.ascontiguousarray(features), self.roots, self.children, self.columns, self.values)

@@ -17,6 +17,8 @@ _ROWS_EACH = 3000
 
 @dataclass(frozen=True)
 class CuiImportances:
+    """Each CUI's mean decrease in impurity, in every bootstrap of the patients."""
+
     cuis: list[str]
     replicates: Array  # [bootstrap, CUI]
 

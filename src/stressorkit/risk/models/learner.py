@@ -28,6 +28,7 @@ class Matrix:
 
     @classmethod
     def of(cls, blocks: Mapping[str, Block], records: Records, rows: Rows) -> "Matrix":
+        """Compute the blocks side by side, a batch of rows at a time to save memory."""
         names = {block: fitted.names for block, fitted in blocks.items()}
         stored = np.empty((len(rows), sum(map(len, names.values()))), np.float32)
         start = 0
@@ -56,7 +57,8 @@ class Matrix:
 class Predictor(Protocol):
     """A fitted model before its calibration: a dataclass of plain values and arrays, so that it can be stored."""
 
-    def log_odds(self, records: Records, rows: Rows, matrix: Matrix) -> Array: ...
+    def log_odds(self, records: Records, rows: Rows, matrix: Matrix) -> Array:
+        """Each row's score, before the offset and the calibration."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Trained:
+    """A predictor, with what calibration and the report need to know of its fitting."""
+
     predictor: Predictor
     offset: float  # turns its log odds into those of the whole cohort
     rows_seen: int
@@ -95,6 +99,8 @@ class Trained:
 
 
 class Learner(ABC):
+    """A kind of model that a study can name, and how to fit it."""
+
     name: ClassVar[str]  # in a study file
     description: ClassVar[str]  # for a report's methods
     stored_classes: ClassVar[tuple[type, ...]]  # what its predictor is made of
@@ -110,4 +116,5 @@ class Learner(ABC):
         return rules.features
 
     @abstractmethod
-    def train(self, task: Task) -> Trained: ...
+    def train(self, task: Task) -> Trained:
+        """Fit on the task's sample, with out-of-fold scores if the task asks for them."""

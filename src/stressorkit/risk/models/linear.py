@@ -12,6 +12,8 @@ from stressorkit.risk.models.matrix import Examples, SingleLearner, Stack
 
 @dataclass(frozen=True)
 class Linear:
+    """A logistic regression whose weights apply to the features as they are given."""
+
     weights: Array
     intercept: float
 
@@ -29,6 +31,7 @@ class LassoLearner(SingleLearner):
     lasso_share = 1.0
 
     def fit(self, examples: Examples, size: int) -> Linear:
+        """Fit on standardised features, and fold that scaling into the weights."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 

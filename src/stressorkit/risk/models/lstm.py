@@ -53,6 +53,8 @@ def _network(sequence: Sequence, width: int, size: int) -> Any:
 
 @dataclass(frozen=True)
 class Recurrent:
+    """A fitted network's weights as plain arrays, from which it is rebuilt to predict."""
+
     sequence: Sequence
     size: int
     state: dict[str, Array]
@@ -79,6 +81,7 @@ class LstmLearner(SingleLearner):
     size_means = "units in each layer"
 
     def check(self, rules: ModelRules, study: Study) -> None:
+        """Also refuse anything but one whole block of periods, which the LSTM reads in order."""
         super().check(rules, study)
         if len(set(_SEQUENCES) & set(rules.features)) != 1 or rules.screen or rules.select_from:
             raise InputError("an lstm needs either windows or epochs, unscreened.")

@@ -22,6 +22,8 @@ _DOUBLINGS = (1, 2, 4, 8, 16, 32, 64, 128)
 
 
 class Estimator(Protocol):
+    """What a single learner fits: a map from features to probabilities."""
+
     def predict(self, features: Array) -> Array:
         """The probability of the outcome, at the training sample's rate."""
 
@@ -63,9 +65,11 @@ class MatrixLearner(Learner):
 
     @property
     @abstractmethod
-    def members(self) -> tuple["SingleLearner", ...]: ...
+    def members(self) -> tuple["SingleLearner", ...]:
+        """The learners whose estimators make up its stack."""
 
     def check(self, rules: ModelRules, study: Study) -> None:
+        """Refuse unmatched patients, where the length of a record would give the outcome away."""
         if study.cohort.unit == "patient" and not study.is_matched:
             raise InputError(
                 "without 'cohort.match_controls' only a case's record is cut short, and any learner but naive_bayes "
@@ -73,6 +77,7 @@ class MatrixLearner(Learner):
             )
 
     def train(self, task: Task) -> Trained:
+        """Fit every member, and weigh several by their out-of-fold predictions."""
         fitter = _Fitter(task, self.members)
         size = fitter.best_size() if task.tune else task.rules.size
         sample = task.sample
@@ -101,6 +106,8 @@ class MatrixLearner(Learner):
 
 
 class SingleLearner(MatrixLearner):
+    """A learner with one estimator, which can stand alone or join a stack."""
+
     default_size: ClassVar[int]  # of its one setting, which ``--tune`` searches
     size_means: ClassVar[str]
 
@@ -109,7 +116,8 @@ class SingleLearner(MatrixLearner):
         return (self,)
 
     @abstractmethod
-    def fit(self, examples: Examples, size: int) -> Estimator: ...
+    def fit(self, examples: Examples, size: int) -> Estimator:
+        """An estimator of these examples; ``size_means`` says what ``size`` sets."""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class _Scoring(NamedTuple):
 
 @dataclass(frozen=True)
 class NaiveBayes:
+    """A partial score for each fact in each stratum, which add up to a patient's score."""
+
     facts: Facts
     strata: list[str]
     partial_scores: Array  # [stratum, fact]
@@ -83,6 +85,7 @@ class NaiveBayes:
         return _Scoring(partial_scores, stratum, initial)
 
     def follow(self, records: Records, rows: Rows, threshold: Array | float = np.inf) -> Course:
+        """Add up each row's score day by day, noting when it first passes the threshold."""
         events = records.events
         first, stop = events.between(rows.patient, EARLIEST, rows.day)
         histories = _Histories(first, stop, events.patient_day, events.code, self.facts.columns(records))
@@ -90,6 +93,7 @@ class NaiveBayes:
         return Course(last, highest, np.where(crossing < 0, LATEST, days_of(crossing)))
 
     def log_odds(self, records: Records, rows: Rows, matrix: Matrix | None = None) -> Array:
+        """Each row's highest or last running score, read from the events rather than the matrix."""
         course = self.follow(records, rows)
         return course.highest if self.uses_highest else course.last
 
@@ -159,6 +163,7 @@ class NaiveBayesLearner(Learner):
     takes_every_row = True
 
     def check(self, rules: ModelRules, study: Study) -> None:
+        """Refuse any features but the history, and any selection from other models."""
         if rules.features != [HISTORY] or rules.select_from:
             raise InputError(f"naive_bayes takes the features ['{HISTORY}'], and no others.")
 
@@ -166,6 +171,7 @@ class NaiveBayesLearner(Learner):
         return []  # it reads the events themselves
 
     def train(self, task: Task) -> Trained:
+        """Count facts in at most one row with the outcome and one without for each patient."""
         records = task.records
         sample = task.sample
         counted = _one_of_each_patient(sample.rows, sample.labels, task.study.training.seed)

@@ -32,6 +32,7 @@ class Explanation:
         return np.abs(self.values).mean(axis=0) / self._whole()
 
     def class_shares(self) -> dict[str, float]:
+        """Per block, the mean absolute sum of its predictors' values over the whole model's."""
         members = {name: np.array(self.classes) == name for name in self.classes}
         return {name: np.abs(self.values[:, at].sum(axis=1)).mean() / self._whole() for name, at in members.items()}
 

@@ -6,6 +6,7 @@ from stressorkit.compiled import Array
 
 
 def log_loss(predictions: Array, labels: Array) -> float:
+    """The mean negative log likelihood, clipped so that a sure mistake stays finite."""
     return float(-np.log(np.clip(np.where(labels, predictions, 1 - predictions), 1e-9, None)).mean())
 
 

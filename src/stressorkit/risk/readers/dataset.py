@@ -24,12 +24,16 @@ _SAME_IDS = "Check that all tables write patient ids alike, in letter case and l
 
 
 class EventTable(NamedTuple):
+    """A table's events in batches, with the account of the rows that were read and left out."""
+
     account: Account
     batches: Iterable[pl.DataFrame]  # patient_id, event_day, code and value, and perhaps ALSO
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """What every reader gives, whatever the layout of the folder."""
+
     patients: pl.DataFrame  # patient_id, birth_day, sex, race, ethnicity, death_day, cause, extra tables' keys
     account: Account  # of the patients
     events: list[EventTable]

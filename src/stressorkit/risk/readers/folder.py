@@ -24,6 +24,7 @@ def key_column(key: str) -> str:
 
 
 def open_dataset(folder: Folder, study: Study, is_outcome: Callable[[str], bool]) -> Dataset:
+    """Read a folder as OMOP, plain tables or MEDS, as the names of its tables tell."""
     if not folder.path.is_dir():
         raise InputError(f"{folder.path} is not a folder. Name the folder that holds the data set's tables.")
     present = [rules.key for name, rules in study.tables.items() if folder.files(name)]

@@ -97,6 +97,7 @@ def _as_written(code: str, before_icd10: bool) -> str:
 
 
 def concepts_of(table: EventTable, roster: Roster) -> Events:
+    """What was found in notes as sorted events; a table that loses too many rows is refused."""
     coder = EventCoder(_as_written)
     for rows in table.batches:
         table.account.leave_out("without a code", rows["code"].null_count())
@@ -116,6 +117,7 @@ def screen_events(found: AnnotatedNotes) -> pl.DataFrame:
 
 
 def screens_of_notes(parts: Iterable[pl.DataFrame], roster: Roster) -> Events:
+    """The answers to screens as sorted events, without those of unknown patients."""
     coder = EventCoder(_as_written)
     for rows in parts:
         coder.add(rows.with_columns(patient=roster.numbers(rows["patient_id"])).drop_nulls("patient"))
@@ -139,6 +141,7 @@ class NoteWindows:
         return cls(*merged_spans(starts[order], ends[order], 0), roster)
 
     def filter(self, notes: pl.DataFrame) -> pl.DataFrame:
+        """The dated notes of known patients that lie in a window."""
         notes = notes.filter(self.roster.numbers(notes["patient_id"]).is_not_null(), pl.col("date").is_not_null())
         written = _patient_days_of(notes, self.roster)
         has_begun = np.searchsorted(self.starts, written, side="right")

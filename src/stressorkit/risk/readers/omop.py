@@ -56,6 +56,7 @@ _CONCEPT = "concept " + pl.col("concept").replace("0", None)
 
 
 def read_omop(folder: Folder, keys: Mapping[str, Column], is_outcome: Callable[[str], bool]) -> Dataset:
+    """The patients with their deaths now, and their events and notes when they are asked for."""
     if not folder.files("visit_occurrence"):
         raise InputError(f"{folder.path} has a PERSON table but no VISIT_OCCURRENCE.")
     vocabulary = Vocabulary(folder)

@@ -28,6 +28,7 @@ _BY_PRECEDENCE = pl.Enum([codes.PSYCHIATRIC, codes.INPATIENT, codes.EMERGENCY, c
 
 
 def visits_in(folder: Folder, vocabulary: Vocabulary) -> EventTable:
+    """Each visit as an event whose code is its setting, and whose value is its length in days."""
     settings = _settings(folder)
     table = folder.table("visit_occurrence", _COLUMNS)
     return EventTable(table.account, map(partial(_visits, settings, vocabulary, table.account), batches_of(table)))

@@ -18,10 +18,13 @@ _COLUMNS = {
 
 
 def concept_column(prefix: str) -> Column:
+    """The optional column ``PREFIX_concept_id``."""
     return optional(f"{prefix}_concept_id", kind=Kind.ID)
 
 
 class Vocabulary:
+    """Looks up the names, ICD codes and screens of concept ids."""
+
     def __init__(self, folder: Folder) -> None:
         # Athena separates by tabs and quotes nothing, so a name can start with a quote or hold an inch mark.
         concepts = folder.table("concept", _COLUMNS, quoted_tabs=False).read().filter(pl.col("id") != "0").unique("id")
@@ -32,6 +35,7 @@ class Vocabulary:
         self.screens = screens.LOINC_OF_CONCEPTS | dict(of_screens.select("id", "code").rows())
 
     def names(self, ids: pl.Series) -> pl.Series:
+        """Null for a concept that the data set does not list."""
         return self._concepts.values("name", ids)
 
     def icd_codes(self, ids: pl.Series) -> pl.Series:

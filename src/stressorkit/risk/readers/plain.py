@@ -32,6 +32,7 @@ _EVENTS = {
 
 
 def read_plain(folder: Folder, keys: Mapping[str, Column]) -> Dataset:
+    """The patients now, and their events and notes when they are asked for."""
     if not folder.files("events"):
         raise InputError(f"{folder.path} has a table of patients, but none named events.")
     people = folder.table("patients", {**_PATIENTS, **keys})

@@ -16,6 +16,8 @@ _ROWS_AT_ONCE = 500_000
 
 @dataclass(frozen=True)
 class Folder:
+    """Where a data set's tables lie, and how they write their dates."""
+
     path: Path
     date_format: str | None = None
 

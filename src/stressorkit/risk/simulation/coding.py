@@ -13,6 +13,8 @@ from stressorkit.risk.simulation.care import EMERGENCY, OUTPATIENT, sometimes
 
 
 class Codes(NamedTuple):
+    """One diagnosis in both versions of the ICD."""
+
     icd9: str
     icd10: str
 
@@ -56,6 +58,8 @@ _IS_EARLY = pl.col("day") < ICD10_BEGAN
 
 
 def simulate_diagnoses(visits: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """The codes of traits, minor ills, attempts and accidents, in the ICD version of each visit's day."""
+
     def coded(rows: pl.DataFrame, codes: Codes) -> pl.DataFrame:
         return rows.with_columns(code=pl.when(_IS_EARLY).then(pl.lit(codes.icd9)).otherwise(pl.lit(codes.icd10)))
 
@@ -76,6 +80,7 @@ def simulate_diagnoses(visits: pl.DataFrame, rng: np.random.Generator) -> pl.Dat
 
 
 def simulate_drugs(visits: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """The usual drug for each of a patient's traits, at some of their visits."""
     return pl.concat(
         sometimes(visits, rng, 0.3, trait).with_columns(code=pl.lit(drug)) for trait, drug in _DRUGS.items()
     )

@@ -45,6 +45,8 @@ _COPIED_FORWARD = 0.15
 
 
 def simulate_notes(visits: pl.DataFrame, rng: np.random.Generator) -> pl.Series:
+    """A text for each visit, with denials, copied history and templates as real notes have."""
+
     def chance(share: float | pl.Expr) -> pl.Expr:
         return pl.lit(pl.Series(rng.random(len(visits), np.float32))) < share
 

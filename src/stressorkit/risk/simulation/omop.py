@@ -34,6 +34,7 @@ def _date(day: pl.Expr | str) -> pl.Expr:
 def simulated_tables(
     patients: int, seed: int, *, factors: Rates, has_signal: bool, rare_codes: int, with_notes: bool
 ) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each table with its name, one at a time; the same seed gives the same tables."""
     rng = np.random.default_rng(seed)
     (rare_rng,) = rng.spawn(1)  # so that all else is the same with and without the rare codes
     lives = simulate_lives(patients, rng, factors, has_signal)
