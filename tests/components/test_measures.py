@@ -33,6 +33,10 @@ DAY = date(2024, 3, 5)  # a Tuesday
         ("2/52 ago", "2024-02-20"),
         ("in february of last year", "2023-02"),
         ("last march", "2023-03"),
+        ("attempt 2/18", "2024-02-18"),
+        ("overdose 2/2 pain", None),
+        ("three years since", "2021"),
+        ("last summer", "2023"),
         ("on 2/30/2020", None),
         ("in 2031", None),
         ("took 2000 mg", None),
@@ -57,6 +61,7 @@ def test_a_relative_time_needs_the_notes_date():
         ("at 9", [9]),
         ("at 9 pm", []),
         ("at 10:30", []),
+        ("at about 10 last night", []),
         ("at 20 weeks", []),
     ],
 )
@@ -77,7 +82,25 @@ def test_ages(text, ages):
         ("", " with 28 x 50mg", None),
         ("z91.5 ", "", None),
         ("", " (2)", 2),
+        ("", " x70", None),
+        ("", " at 17, admitted x1", None),
+        ("", " ........ 2", 2),
     ],
 )
 def test_counts(before, after, count):
     assert count_of(before, "suicide attempts", after) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "years"),
+    [
+        ("In 2011, soon after the mill closed and because of the debts that followed, he attempted suicide.", ["2011"]),
+        (
+            "In 2011, soon after the mill closed, he moved to the coast and is now, by his own account, suicidal.",
+            [None],
+        ),
+        ("1989\tAsthma\n2004\tSuicide attempt by overdose\n2015\tGout", ["2004"]),
+    ],
+)
+def test_a_time_that_opens_a_sentence_or_a_row_dates_it(fast, text, years):
+    assert list({mention.details["when"] for mention in fast(text, DAY) if mention.category == "suicide"}) == years

@@ -1,7 +1,9 @@
 """Who is meant, and which sense a word has."""
 
+import numpy as np
 import pytest
 
+from stressorkit.text.people import Fit
 from stressorkit.text.senses import Intent
 
 
@@ -24,6 +26,25 @@ def test_the_last_sentences_subject(language, text, referent, relation):
     batch = language.read(["His sister is ill.", text])
     reference = batch.people.references(len(batch.sentences) - 1)[0]
     assert (reference.referent.name, reference.relation) == (referent, relation)
+
+
+@pytest.mark.parametrize(
+    ("text", "person", "fit"),
+    [
+        ("An aunt and an uncle came. He fell.", "uncle", Fit.ALL),
+        ("An aunt came. He fell.", "aunt", Fit.NONE),
+        ("An aunt came. She told him.", "aunt", Fit.SOME),
+        ("A friend came. He fell.", "friend", Fit.ANY_GENDER),
+        ("His aunt came. Fell.", "aunt", Fit.NO_PRONOUN),
+    ],
+)
+def test_the_last_other_person_and_whether_later_pronouns_fit(language, text, person, fit):
+    batch = language.read([text])
+    start, stop = np.array([0]), np.array([len(batch.tokens)])
+    last = batch.people.last_other(start, stop)
+    assert batch.tokens.slices(last, last + 1) == [person]
+    assert batch.people.fit_of_pronouns(last, stop).tolist() == [fit]
+    assert batch.people.last_other(last + 1, stop).tolist() == [-1]
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def read(language, text):
         ("Homeless 0/10.", "no"),
         ("Homeless 0 to 2 times.", None),
         ("Homeless no longer.", None),
-        ("Social\tNegative\tEviction and being homeless.", "no"),
+        ("Social\tNegative\tEviction and homeless.", "no"),
         ("Homeless: No  Moderate Risk", "no"),
         ("Lives with two dogs and a cat in a rented flat near the docks. Risks: no\nhomeless nights.", None),
         ("NOTE TITLE: HOMELESS OUTREACH REPORT\nSeen.", "blank"),

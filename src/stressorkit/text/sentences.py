@@ -19,6 +19,7 @@ _FINAL_MARKS = (*map(ord, ".!?"), *_CLOSERS)
 _CONTINUING = tuple(map(ord, ",;/("))
 _LONGEST_LABEL = 12  # tokens
 _LONGEST_QUESTION = 40
+_LONGEST_DATE = 5
 _SHORT_LINE = 45  # characters; a line that wrapping cut is longer
 
 
@@ -96,6 +97,10 @@ def _find_openings(layout: Layout) -> Array:
             opens[token] = True
         elif marks[token - 1] in _FINAL_MARKS and _follows_sentence_end(layout, token, sentence_start):
             opens[token] = True
+        elif gaps[token] == Gap.WIDE and _date_cell_stop(layout, line_start) == token:
+            opens[token] = False
+        elif gaps[token] >= Gap.NEW_LINE and _date_cell_stop(layout, token):
+            opens[token] = True
         elif gaps[token] >= Gap.WIDE:
             opens[token] = _opens_line(layout, token, line_start)
         if opens[token]:
@@ -104,6 +109,18 @@ def _find_openings(layout: Layout) -> Array:
         if gaps[token] >= Gap.NEW_LINE or is_flattened_line:
             line_start = token
     return opens
+
+
+@jit
+def _date_cell_stop(layout: Layout, first: int) -> int:
+    """Where the first cell of a table's row ends, if it starts with a digit and ends in a year; else 0."""
+    if layout.shapes[first] != Shape.NUMBER:
+        return 0
+    stop = first + 1
+    while stop < min(first + _LONGEST_DATE, len(layout.gaps)) and layout.gaps[stop] == Gap.JOINED:
+        stop += 1
+    is_year = layout.shapes[stop - 1] == Shape.NUMBER and layout.ends[stop - 1] - layout.starts[stop - 1] == 4
+    return stop if is_year and stop < len(layout.gaps) and layout.gaps[stop] == Gap.WIDE else 0
 
 
 @inline

@@ -17,6 +17,8 @@ from stressorkit.mention import PAST
 _FARTHEST_AFTER = 70  # characters between a mention and its time
 _FARTHEST_BEFORE = 50
 _ENDS_STATEMENT = re.compile(r";|\b(?:but|because|which|although|now|currently|denies|since|until)\b")
+_LEADS_IN_TIME = re.compile(r"(?:^|\bthat |\bthen,? |: )(?:(?:in|on|at|about|around) )?(?:the \w+ of )?$")
+_LEAVES_PAST = re.compile(r";|\b(?:but|although|now|currently|today|still|denies|since|until|is|are|has|have)\b")
 _COORDINATES = re.compile(r",|\b(?:and|then|after|when|while)\b")
 
 
@@ -91,6 +93,12 @@ def _nearest(text: str, mentions: list[_Placed], measures: Iterable[Measure]) ->
             if not is_claimed and distance < costs.get(row, _FARTHEST_AFTER):
                 costs[row] = distance
                 values[row] = measure.value
+        # "In 2016, after ..., and because of it, he ..." dates the whole story, however long.
+        if _LEADS_IN_TIME.search(text, max(measure.start - _FARTHEST_BEFORE, 0), measure.start):
+            for mention in mentions:
+                is_told = measure.end <= mention.start and not _LEAVES_PAST.search(text, measure.end, mention.start)
+                if is_told and mention.row not in costs:
+                    values[mention.row] = measure.value
     return values
 
 

@@ -13,10 +13,11 @@ _QUALIFIER = (
 _QUALIFIERS = rf"(?:(?:{_QUALIFIER}),? )*"
 _BEFORE = re.compile(rf"(?<![#/.\w])(?<!age )(?<!at )(?P<count>{NUMBER}|single|only|both)(?: ?x)? {_QUALIFIERS}$")
 _AT_START = re.compile(rf"(?P<count>{NUMBER}) {_QUALIFIERS}(?:attempt|overdose|sas?\b)")
-_AS_ANSWER = r"^(?:[^.:\t\d]{0,25}[:?\t]| {2})\s*(?:yes\W+)?|(?:number|how many)[\w ]{0,12}[:?]\s*"
+_AS_ANSWER = r"^(?:[^.:\t\d]{0,25}[:?\t]| {2}|\s?\.{3,})\s*(?:yes\W+)?|(?:number|how many)[\w ]{0,12}[:?]\s*"
+_CLOSE_BY = r"(?:,|(?:(?!  )[^,;])*?) ?"
 _AFTER = re.compile(
     r"\b(?P<word>once|twice)\b(?! (?:a|per|daily|weekly|again|more|s?he|the)\b)"
-    rf"|(?:\bx|×) ?(?P<crossed>{NUMBER}){_NOT_A_COUNT}"
+    rf"|^{_CLOSE_BY}(?:\bx|×) ?(?![6-8]\d)(?P<crossed>{NUMBER}){_NOT_A_COUNT}"  # X60 to X84 are codes
     rf"|\b(?P<counted>{NUMBER}) ?(?:times?\b|x\b(?! ?\d|\s(?:tab|pill))|(?:separate )?occasions)"
     rf"|^ ?\((?P<bracketed>\d)\)"
     rf"|(?:{_AS_ANSWER})(?P<answer>{NUMBER}){_NOT_A_COUNT}"

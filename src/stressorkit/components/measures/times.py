@@ -20,6 +20,8 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)(?![\d/:]|\s?(?:mg|mcg|ml|units|h|hrs|hours)\b)
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _SINCE = r"(?:in|since|last|this|of|early|late|mid|until|back in|past)[ -]"
 _UNIT = r"(?P<unit>years?|yrs?|y|months?|mos?|weeks?|wks?|days?|d|nights?)"
+_AFTER_ACT = r"(?:(?<=attempt )|(?<=overdose )|(?<=ingestion )|(?<=\bod )|(?<=\bsa ))"
+_MONTH_AFTER_SEASON = {"spring": 6, "summer": 9, "fall": 12, "autumn": 12}
 _UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "n": "days"}
 _PRECISION_OF_UNIT = {"years": 4, "months": 7, "weeks": 10, "days": 10}  # characters of an ISO date
 _UNIT_OF_DENOMINATOR = {"7": "days", "52": "weeks", "12": "months"}  # 3/52 is British for three weeks
@@ -71,6 +73,11 @@ def _last_month_named(match: re.Match[str], today: date | None) -> str | None:
         if today and _month_number(match) == today.month
         else _calendar_date(match, today)
     )
+
+
+def _last_season(match: re.Match[str], today: date | None) -> str | None:
+    """The year of the latest such season that is well over, in the northern hemisphere."""
+    return str(today.year - (today.month <= _MONTH_AFTER_SEASON[match["season"]])) if today else None
 
 
 def _fraction_ago(match: re.Match[str], today: date | None) -> str | None:
@@ -138,11 +145,14 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date | None], str | None]]] = [
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar_date),
     (rf"(?P<month>\d\d?)/{_YEAR}", _calendar_date),
     (r"(?:on|since|night of|morning of) (?P<month>\d\d?)/(?P<day>\d\d?)(?![\d/])", _calendar_date),
+    # Right after an act, 4/18 is its day; but 2/2 is "secondary to".
+    (rf"{_AFTER_ACT}(?:of )?(?!2/2\b)(?P<month>\d\d?)/(?P<day>\d\d?)(?![\d/])", _calendar_date),
+    (r"last (?P<season>spring|summer|fall|autumn)\b", _last_season),
     (rf"{_SINCE}{_MONTH}(?!,? (?:of )?\d)", _calendar_date),
     (rf"(?<![$#/.-])(?<!at )(?<!around )(?<!about ){_YEAR}", _year),
     (r"(?<=[ (]')(?P<year>\d\d)\b", _year),
     (
-        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} (?:ago|back|pta|post(?!.?(?:op|partum))|s/p|(?:out|on) from)\b",
+        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} (?:ago|back|pta|post(?!.?(?:op|partum))|s/p|since|(?:out|on) from)\b",
         _ago,
     ),
     (r"fortnight ago\b", lambda _, today: _back(today, "weeks", 2)),
@@ -154,9 +164,12 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date | None], str | None]]] = [
     (rf"(?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
 ]
 _DATE_PATTERNS = [(re.compile(rf"\b{pattern}"), convert) for pattern, convert in _DATES]
-_MAY_HOLD_DATE = re.compile(rf"\d|day|night|ago|back|last|this|{_SINCE}(?:{'|'.join(_SHORT_MONTHS)})")
+_MAY_HOLD_DATE = re.compile(rf"\d|day|night|ago|back|since|last|this|{_SINCE}(?:{'|'.join(_SHORT_MONTHS)})")
 _SOMEONE = r"s?he|i|they|(?:the )?(?:patient|pt|client|veteran)"
-_NOT_YEARS = r"[ap]\.?m\b|o'clock|mg|weeks?|wks?|months?|days?|hours?|mph|%|pills|tablets|times?|point|(?:in|of) the"
+_NOT_YEARS = (
+    r"[ap]\.?m\b|o'clock|mg|weeks?|wks?|months?|days?|hours?|mph|%|pills|tablets|times?|point|(?:in|of) the"
+    r"|last night|tonight|this (?:morning|afternoon|evening)"
+)
 _AGE = re.compile(
     rf"\b(?:age[ds]?|age of|at|(?:when|since|until) (?:{_SOMEONE}) (?:was|were|turned))"
     rf":? (?:the age of |about |around |only |just |~)?(?P<age>{NUMBER})(?! ?(?:{_NOT_YEARS}))"
