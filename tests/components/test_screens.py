@@ -66,6 +66,15 @@ def results(annotator, text):
             [("PHQ-9", "5", 3), ("PHQ-9", "9", 0), ("PHQ-9", "total", 9)],
         ),
         ("C-SSRS: questions 1 and 2 endorsed", [("C-SSRS", "1", 1), ("C-SSRS", "2", 1)]),
+        ("C-SSRS: Q1 endorsed, Q2 not endorsed", [("C-SSRS", "1", 1), ("C-SSRS", "2", 0)]),
+        ("C-SSRS done. 2 days ago endorsed SI.", []),
+        ("PHQ-9 was 9. 2 weeks ago it was higher.", [("PHQ-9", "total", 9)]),
+        ("PHQ-9 at week 8 was 6.", [("PHQ-9", "total", 6)]),
+        ("PHQ-9 score of 14 > 10", [("PHQ-9", "total", 14)]),
+        ("PHQ-9 14, item 9 suicidal thoughts for 2 weeks", [("PHQ-9", "total", 14)]),
+        ("PHQ-9 14, item 9 = 2  3 prior admissions", [("PHQ-9", "total", 14), ("PHQ-9", "9", 2)]),
+        ("PHQ-9 14. Suicide attempts: 2.", [("PHQ-9", "total", 14)]),
+        ("Date\tPHQ-9 item 9\tSleep\n1/2/24\t2\t3", [("PHQ-9", "9", 2)]),
         ("PHQ-4 = 3", [("PHQ-4", "total", 3)]),
         ("CARDIA\nDifficulty paying for basics: Not very hard", [("CARDIA", "1", 4)]),
         ("Hunger Vital Sign\nWorried about food: Sometimes true", [("Hunger Vital Sign", "1", 1)]),
@@ -87,6 +96,7 @@ def test_a_table_of_visits_dates_each_column(fast, line_end):
 @pytest.mark.parametrize(
     "table",
     [
+        "\t1/9/24\t3/5/24\nPain\t3/10\t2/10\nPHQ-9\t21\t6\nItem 9\t2\t0",
         "\t1/9\t3/5\nPHQ-9\t21\t6\nItem 9\t2\t0",
         "Date    PHQ-9    Item 9    GAD-7\n1/9/24    21    2    -\n3/5/24    6    0    -\nSeen 3 times.",
         "PHQ-9\t21 (1/9/2024)\t6 (3/5/2024)\nItem 9\t2 (1/9/2024)\t0 (3/5/2024)",

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import stressorkit
 from stressorkit.components.analysis import Analysis, Tagging
 from stressorkit.components.labels.assertions import choose_assertions
 from stressorkit.components.selection.calibration import Basis, Calibration
@@ -87,6 +88,12 @@ def test_a_doubtful_mention_is_kept_only_where_its_note_bears_it_out(fast):
     assert kept_after_corroboration(fast.model, text, borne_out) == list(borne_out)
 
 
+def test_a_sites_own_term_is_kept_however_doubtful(write):
+    terms = write("terms.csv", "term,category,type\nunalive,suicide,ideation\n")
+    model = stressorkit.load(fast=True, terms=terms).model
+    assert kept_after_corroboration(model, LONG_NOTE + "Talks of unalive.", {"unalive": 0.25}) == ["unalive"]
+
+
 def test_a_doubtful_word_before_a_sure_span_is_no_mention_of_its_own(language):
     batch = language.read(["Since her attempt, overdose or cutting."])
     probabilities = np.tile(np.float32([1, 0, 0]), (len(batch.tokens), 1))
@@ -103,6 +110,7 @@ def test_a_doubtful_word_before_a_sure_span_is_no_mention_of_its_own(language):
     [
         ("Have you wished you were dead or wished you could go to sleep and not wake up?\tYes", ["ideation"]),
         ("Suicidal ideation or suicide attempts: No", ["ideation", "attempt"]),
+        ("Suicide attempt in 2015 and suicide attempt in 2019: Yes", ["attempt", "attempt"]),
         ("Wish to be dead: Yes\nSuicidal thoughts: Yes", ["ideation", "ideation"]),
     ],
 )

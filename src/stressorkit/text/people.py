@@ -162,9 +162,12 @@ class People:
         male, female = (tokens[_IS_PRONOUN[kinds] & (_GENDER[kinds] == gender)] for gender in ("male", "female"))
         has_male, has_female = (np.searchsorted(one, stops) > np.searchsorted(one, persons) for one in (male, female))
         gender = _GENDER[self._people.kinds[persons]]
-        fits = np.where(gender == "male", has_male, has_female) * Fit.ALL.value
-        misfits = np.where(gender == "male", has_female, has_male) * Fit.NONE.value
-        return np.where((gender == "any") & (has_male | has_female), Fit.ANY_GENDER.value, fits + misfits)
+        fits = np.where(gender == "male", has_male, has_female)
+        misfits = np.where(gender == "male", has_female, has_male)
+        cases = [(gender == "any") & (has_male | has_female), fits & misfits, fits, misfits]
+        return np.select(
+            cases, [Fit.ANY_GENDER.value, Fit.SOME.value, Fit.ALL.value, Fit.NONE.value], Fit.NO_PRONOUN.value
+        )
 
     def _track(self, sentence: int) -> list[Reference]:
         bounds = self._bounds

@@ -99,7 +99,7 @@ def _find_openings(layout: Layout) -> Array:
             opens[token] = True
         elif gaps[token] == Gap.WIDE and _date_cell_stop(layout, line_start) == token:
             opens[token] = False
-        elif gaps[token] >= Gap.NEW_LINE and _date_cell_stop(layout, token):
+        elif gaps[token] >= Gap.NEW_LINE and _date_cell_stop(layout, token) > token:
             opens[token] = True
         elif gaps[token] >= Gap.WIDE:
             opens[token] = _opens_line(layout, token, line_start)
@@ -113,14 +113,14 @@ def _find_openings(layout: Layout) -> Array:
 
 @jit
 def _date_cell_stop(layout: Layout, first: int) -> int:
-    """Where the first cell of a table's row ends, if it starts with a digit and ends in a year; else 0."""
+    """Where the first cell of a table's row ends, if it starts with a digit and ends in a year; else ``first``."""
     if layout.shapes[first] != Shape.NUMBER:
-        return 0
+        return first
     stop = first + 1
     while stop < min(first + _LONGEST_DATE, len(layout.gaps)) and layout.gaps[stop] == Gap.JOINED:
         stop += 1
     is_year = layout.shapes[stop - 1] == Shape.NUMBER and layout.ends[stop - 1] - layout.starts[stop - 1] == 4
-    return stop if is_year and stop < len(layout.gaps) and layout.gaps[stop] == Gap.WIDE else 0
+    return stop if is_year and stop < len(layout.gaps) and layout.gaps[stop] == Gap.WIDE else first
 
 
 @inline

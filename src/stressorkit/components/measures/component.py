@@ -18,7 +18,10 @@ _FARTHEST_AFTER = 70  # characters between a mention and its time
 _FARTHEST_BEFORE = 50
 _ENDS_STATEMENT = re.compile(r";|\b(?:but|because|which|although|now|currently|denies|since|until)\b")
 _LEADS_IN_TIME = re.compile(r"(?:^|\bthat |\bthen,? |: )(?:(?:in|on|at|about|around) )?(?:the \w+ of )?$")
-_LEAVES_PAST = re.compile(r";|\b(?:but|although|now|currently|today|still|denies|since|until|is|are|has|have)\b")
+_LEAVES_PAST = re.compile(
+    r";|\b(?:but|although|now|currently|today|still|denies|since|until|is|are|has|have|presents)\b"
+)
+_GOES_ON_WITH_STORY = re.compile(r".{0,200}\b(?:s?he|i|patient|pt|client|veteran) (?:\w+ ){0,2}$")
 _COORDINATES = re.compile(r",|\b(?:and|then|after|when|while)\b")
 
 
@@ -43,7 +46,8 @@ def read_measures(analysis: Analysis) -> None:
             if detail.kind == "count":
                 values = _counts(text, mentions)
             else:
-                values = _nearest(text, mentions, dates_in(text, today) if detail.kind == "date" else ages_in(text))
+                measures = dates_in(text, today) if detail.kind == "date" else list(ages_in(text))
+                values = _nearest(text, mentions, measures)
             for row, value in values.items():
                 is_only_told_today = (
                     today and value == today.isoformat() and analysis.labels["temporality"][row] == PAST
@@ -81,7 +85,7 @@ def _counts(text: str, mentions: list[_Placed]) -> dict[int, str | int | None]:
     return counts
 
 
-def _nearest(text: str, mentions: list[_Placed], measures: Iterable[Measure]) -> dict[int, str | int | None]:
+def _nearest(text: str, mentions: list[_Placed], measures: list[Measure]) -> dict[int, str | int | None]:
     """Each mention's nearest measure, unless a clause or another mention with a better claim to it lies between."""
     costs: dict[int, float] = {}
     values = {}
@@ -93,13 +97,19 @@ def _nearest(text: str, mentions: list[_Placed], measures: Iterable[Measure]) ->
             if not is_claimed and distance < costs.get(row, _FARTHEST_AFTER):
                 costs[row] = distance
                 values[row] = measure.value
-        # "In 2016, after ..., and because of it, he ..." dates the whole story, however long.
-        if _LEADS_IN_TIME.search(text, max(measure.start - _FARTHEST_BEFORE, 0), measure.start):
-            for mention in mentions:
-                is_told = measure.end <= mention.start and not _LEAVES_PAST.search(text, measure.end, mention.start)
-                if is_told and mention.row not in costs:
-                    values[mention.row] = measure.value
-    return values
+    return _leading_times(text, mentions, measures) | values
+
+
+def _leading_times(text: str, mentions: list[_Placed], measures: list[Measure]) -> dict[int, str | int | None]:
+    """A time that leads a story dates it however long it is, as in "In 2016, after ..., and because of it, he ..."."""
+    return {
+        mention.row: measure.value
+        for measure in measures
+        if _LEADS_IN_TIME.search(text, max(measure.start - _FARTHEST_BEFORE, 0), measure.start)
+        for mention in mentions
+        if measure.end <= mention.start and _GOES_ON_WITH_STORY.match(text, measure.end, mention.start)
+        if not _LEAVES_PAST.search(text, measure.end, mention.start)
+    }
 
 
 def _distance(text: str, mention: _Placed, measure: Measure) -> float:

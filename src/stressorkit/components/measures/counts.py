@@ -14,7 +14,7 @@ _QUALIFIERS = rf"(?:(?:{_QUALIFIER}),? )*"
 _BEFORE = re.compile(rf"(?<![#/.\w])(?<!age )(?<!at )(?P<count>{NUMBER}|single|only|both)(?: ?x)? {_QUALIFIERS}$")
 _AT_START = re.compile(rf"(?P<count>{NUMBER}) {_QUALIFIERS}(?:attempt|overdose|sas?\b)")
 _AS_ANSWER = r"^(?:[^.:\t\d]{0,25}[:?\t]| {2}|\s?\.{3,})\s*(?:yes\W+)?|(?:number|how many)[\w ]{0,12}[:?]\s*"
-_CLOSE_BY = r"(?:,|(?:(?!  )[^,;])*?) ?"
+_CLOSE_BY = r"(?:\W*|(?:, \w+)+, |(?:(?!  )[^,;])*?)"  # with no other statement between
 _AFTER = re.compile(
     r"\b(?P<word>once|twice)\b(?! (?:a|per|daily|weekly|again|more|s?he|the)\b)"
     rf"|^{_CLOSE_BY}(?:\bx|×) ?(?![6-8]\d)(?P<crossed>{NUMBER}){_NOT_A_COUNT}"  # X60 to X84 are codes

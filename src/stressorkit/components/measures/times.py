@@ -21,6 +21,7 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _SINCE = r"(?:in|since|last|this|of|early|late|mid|until|back in|past)[ -]"
 _UNIT = r"(?P<unit>years?|yrs?|y|months?|mos?|weeks?|wks?|days?|d|nights?)"
 _AFTER_ACT = r"(?:(?<=attempt )|(?<=overdose )|(?<=ingestion )|(?<=\bod )|(?<=\bsa ))"
+_SINCE_ACT = r"since(?= (?:\w+ ){0,3}(?:attempt|suicid|overdos|od\b|sa\b|tried))"
 _MONTH_AFTER_SEASON = {"spring": 6, "summer": 9, "fall": 12, "autumn": 12}
 _UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "n": "days"}
 _PRECISION_OF_UNIT = {"years": 4, "months": 7, "weeks": 10, "days": 10}  # characters of an ISO date
@@ -145,14 +146,14 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date | None], str | None]]] = [
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar_date),
     (rf"(?P<month>\d\d?)/{_YEAR}", _calendar_date),
     (r"(?:on|since|night of|morning of) (?P<month>\d\d?)/(?P<day>\d\d?)(?![\d/])", _calendar_date),
-    # Right after an act, 4/18 is its day; but 2/2 is "secondary to".
-    (rf"{_AFTER_ACT}(?:of )?(?!2/2\b)(?P<month>\d\d?)/(?P<day>\d\d?)(?![\d/])", _calendar_date),
-    (r"last (?P<season>spring|summer|fall|autumn)\b", _last_season),
+    # Right after an act, 4/18 is its day; but 1/2 may be of a bottle, and 2/2 is "secondary to".
+    (rf"{_AFTER_ACT}(?:of )?(?![1-3]/[2-4]\b)(?P<month>\d\d?)/(?P<day>\d\d?)(?![\d/]| of\b)", _calendar_date),
+    (r"(?<!his )(?<!her )(?<!the )last (?P<season>spring|summer|fall|autumn)\b", _last_season),
     (rf"{_SINCE}{_MONTH}(?!,? (?:of )?\d)", _calendar_date),
     (rf"(?<![$#/.-])(?<!at )(?<!around )(?<!about ){_YEAR}", _year),
     (r"(?<=[ (]')(?P<year>\d\d)\b", _year),
     (
-        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} (?:ago|back|pta|post(?!.?(?:op|partum))|s/p|since|(?:out|on) from)\b",
+        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} (?:ago|back|pta|post(?!.?(?:op|partum))|s/p|{_SINCE_ACT}|(?:out|on) from)\b",
         _ago,
     ),
     (r"fortnight ago\b", lambda _, today: _back(today, "weeks", 2)),

@@ -134,7 +134,9 @@ def _results(
     note_start = int(tokens.note_starts[tokens.notes[region.start - 1]])
     for result in in_prose:
         if all(result.item != other.item for other in on_form):
-            yield from row_results(tokens.plain_text, note_start, result.item, range(result.start, result.end), today)
+            row = row_results(tokens.plain_text, note_start, result.item, range(result.start, result.end), today)
+            is_table = row[-1].date or "\t" in tokens.plain_text[result.end : row[-1].start]
+            yield from row if is_table else [result]
     last_item = on_form[-1:] or in_prose[-1:]
     yield from _totals(batch, region, name_end, items, last_item[0].end if last_item else name_end, today)
 

@@ -8,9 +8,10 @@ from stressorkit.text.forms.items import Answer
 
 _NUMBERED = re.compile(r"(?i)\W*(?:item|question|q)? ?#?(\d\d?)[a-z]?\b")
 _LEADING_NUMBER = re.compile(r"\(?(\d{1,3})\b")
+_ITEM_ON_THOUGHTS = "9"
 _SMALL_NUMBERS = ("zero", "one", "two", "three")
 _YES_WORDS = ("yes", "y", "pos", "positive", "endorsed")
-_NO_WORDS = ("no", "n", "neg", "negative", "nil", "none", "denied", "did not endorse", "not endorsed")
+_NO_WORDS = ("no", "n", "neg", "negative", "nil", "none", "denied", "did not endorse", "not endorsed", "never endorsed")
 _NOT_WORDS = re.compile(r"[^\w/']+")
 
 
@@ -32,6 +33,8 @@ def item_of(label: str, items: Mapping[str, InstrumentItem]) -> InstrumentItem |
     words = _plain_words(label)
     asked = (item for name, item in items.items() if name not in (TOTAL, OPENING))
     named = [candidate for candidate in asked if any(f" {phrase} " in words for phrase in candidate.phrases)]
+    if " attempt" in words:  # no item on thoughts is meant, though it shares the word "suicide"
+        named = [candidate for candidate in named if candidate.item != _ITEM_ON_THOUGHTS]
     numbered = _NUMBERED.match(label)
     number = numbered[1] if numbered else None
     with_number = [candidate for candidate in named if candidate.item.split()[0] == number]

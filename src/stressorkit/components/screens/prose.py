@@ -14,7 +14,7 @@ _NUMBER_OF_WORD = {"nine": "9", "ninth": "9", "9th": "9", "ten": "10", "tenth": 
 
 _ITEM = (
     r"(?:(?:\b(?:item|question|q|i)\s?#?\s?|#)(?P<number>\d\d?|nine|ten|(?<=item )i)\b\)?"
-    r"|(?<=[(\s])(?P<listed>9)(?<![:=] 9)[.):](?= ?\d(?!\.?\d))"
+    r"|(?:\((?=9:)|\b8[.):] ?\d,? +)(?P<listed>9)[.):]"  # (9: 1), or 8. 0  9. 1
     r"|\b(?P<ordinal>ninth|9th|tenth|last|final)\s(?:item|question|q\b)"
     r"|\b(?P<words>(?:[a-z-]+ ){0,2}[a-z-]+) (?:item|question)(?! ?#? ?(?:9|nine)))"
 )
@@ -22,7 +22,9 @@ _SCORE = r"\d(?!\.?\d|/\d\d)|(?:zero|one|two|three)\b"
 _WORDED = "not at all|several days|more than half the days|nearly every day|never|hardly ever|sometimes"
 _ANSWER = rf"(?P<answer>{_SCORE}|(?:{_WORDED}|yes|no|neg(?:ative)?|positive|denied|nil|not endorsed)\b)"
 _LINKS = r"""(?:[\s:=,"“]|was|is|scored|score|marked|rated|answered|today|of|at|a\b|- )*+"""
-_TOPIC = r"(?: ?\([^()]{0,60}\)|,? (?:thoughts|better off|self.harm|suicid|si\b)[a-z /,-]{0,80}?(?=[:=\t]| \d))?"
+_TOPIC = (
+    r"(?: ?\([^()]{0,60}\)|,? (?:thoughts|better off|self.harm|suicid|si\b)[a-z /,-]{0,80}?(?=[:=\t]| \d(?! ?[a-z])))?"
+)
 _ITEM_THEN_ANSWER = re.compile(rf"(?i){_ITEM}{_TOPIC}{_LINKS}{_ANSWER}")
 _ANSWER_THEN_ITEM = re.compile(
     rf"(?i)(?<![\w/.-])(?P<answer>{_SCORE}|denied|did not endorse)\s(?:(?:on|for|to)\s)?(?:the\s)?{_ITEM}"
@@ -36,11 +38,12 @@ _LEAST_LISTED = 3  # items; with fewer, "sleep 3" need not be one
 
 # Yes-or-no items, several of which can share an answer
 _NUMBERS = r"(?:items?\s|questions?\s)?q?\d(?![\d/.]\d)(?:\s?(?:,|&|and|-|to|thru|through)\s?q?\d(?![\d/.]\d))*"
-_YES_OR_NO = r"(?P<answer>yes|no|y|n|neg(?:ative)?|pos(?:itive)?|endorsed|denied)\b(?!/a)"
-_TO_ITEMS = r"\s(?:to|on|for)\s(?:all (?:of )?)?|(?<=highest yes)[ :=]+|(?<=ed)\s(?=item|q)|\]\s"
+_YES_OR_NO = r"(?P<answer>yes|no|y|n|neg(?:ative)?|pos(?:itive)?|(?:not |never )?endorsed)\b(?!/a)"
+_TO_ITEMS = r"\s(?:to|on|for)\s(?:all (?:of )?)?|(?<=highest yes)[ :=]+"  # yes to 1-3; highest yes = Q3
 _SHARED_ANSWER = re.compile(rf"(?i)\b{_YES_OR_NO}(?:{_TO_ITEMS})(?P<numbers>{_NUMBERS})\b")
 _NUMBERED_ANSWER = re.compile(
-    rf"(?i)(?<![\w/])(?P<numbers>{_NUMBERS})\b(?! ?mo)[\s.):=-]{{1,3}}(?:[a-z]+[\s?:-]{{1,3}}){{0,6}}?{_YES_OR_NO}"
+    rf"(?i)(?<![\w/])(?P<numbers>{_NUMBERS})\b(?! ?(?:mo|day|week|wk|year|yr|hour))"
+    rf"[\s.):=-]{{1,3}}(?:[a-z]+[\s?:-]{{1,3}}){{0,6}}?{_YES_OR_NO}"
 )
 _WORDED_ITEM = re.compile(
     rf"(?i)(?P<words>(?:[a-z-]+ ){{0,5}}?[a-z]+)[\s?:=-]{{1,3}}{_YES_OR_NO}(?=\s?[/;,.]|\s\s|\s?$)"
@@ -61,7 +64,8 @@ def items_in_prose(text: str, name_end: int, stop: int, items: Mapping[str, Inst
     else:
         numbered = list(_scored_items(text, name_end, near, items))
         listed = _listed_items(text, name_end, min(stop, name_end + _REACH_OF_LIST), items)
-        found = numbered + [one for one in listed if all(one[1] != other[1] for other in numbered)]
+        given = [item for _, item, _ in numbered]
+        found = numbered + [(first, item, answer) for first, item, answer in listed if item not in given]
     reached = name_end
     for first, item, match_span in sorted(found, key=lambda score: score[0]):
         if first > reached + _MOST_GAP:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import date
+from datetime import date, timedelta
 
 from stressorkit.components.measures.times import dates_in
-from stressorkit.components.screens.items import item_of, number_in_range, value_of
+from stressorkit.components.screens.items import number_in_range, value_of
 from stressorkit.components.screens.results import Result
 from stressorkit.formats.instruments import TOTAL, InstrumentItem
 
@@ -17,7 +17,10 @@ _RECENT = r"(?:past|last|recent)(?: \d)?(?: mo\w*| \d+ days)?"
 _LIFETIME_AND_RECENT = re.compile(rf"(?i)(lifetime)[ \t|/]+{_RECENT}|{_RECENT}[ \t|/]+(lifetime)")
 _CELL = re.compile(r"[^\s|]+(?: [^\s|]+)*")
 _HEADING_OF_DATES = re.compile(r"(?i)(?:visit |assessment )?date")
+_HEADING_OF_TOTAL = re.compile(r"(?i)(?: total)?(?: score)?")
+_HEADING_OF_ITEM = re.compile(r"(?i) ?(?:item|question|q|#) ?(\d\d?)")
 _LONGEST_LINE = 200
+_LATELY = timedelta(14)
 
 
 def row_results(text: str, first: int, item: InstrumentItem, answer: range, today: date | None) -> list[Result]:
@@ -44,17 +47,26 @@ def row_results(text: str, first: int, item: InstrumentItem, answer: range, toda
 def column_dates(text: str, first: int, row: int, count: int, today: date | None) -> list[date | None]:
     """The date of each of a row's columns: from the nearest run of as many dates above it."""
     if count > 1:
-        # In prose, 3/5 is taken for a date only after a word such as "on".
-        above = _DAY_WITHOUT_YEAR.sub(r"on \g<0>", text[max(first, row - _HEADER_REACH) : row].lower())
-        run: list[str | int | None] = []
-        next_start = None
-        for found in sorted(dates_in(above, today), reverse=True):
-            is_adjacent = next_start is not None and not above[found.end : next_start].strip(" \t|:0123456789apm")
-            run = [found.value, *run] if is_adjacent else [found.value]
-            next_start = found.start
-            if len(run) == count:
-                return list(map(_as_day, run))
+        above = text[max(first, row - _HEADER_REACH) : row].lower()
+        if dates := _last_run_of_dates(above, count, today):
+            return dates
+        # 3/10 may be a rating, so such cells are dates only if the last is about that of the note.
+        dates = _last_run_of_dates(_DAY_WITHOUT_YEAR.sub(r"on \g<0>", above), count, today)
+        if dates and dates[-1] and today and today - dates[-1] <= _LATELY:
+            return dates
     return [None] * count
+
+
+def _last_run_of_dates(text: str, count: int, today: date | None) -> list[date | None]:
+    run: list[str | int | None] = []
+    next_start = None
+    for found in sorted(dates_in(text, today), reverse=True):
+        is_adjacent = next_start is not None and not text[found.end : next_start].strip(" \t|:0123456789apm")
+        run = [found.value, *run] if is_adjacent else [found.value]
+        next_start = found.start
+        if len(run) == count:
+            return list(map(_as_day, run))
+    return []
 
 
 def lifetime_column(text: str, first: int, row: int, count: int) -> int | None:
@@ -72,16 +84,29 @@ def results_below(
         return
     lines = _lines_of_cells(text, line_start, stop)
     headings = next(lines)
-    own = next((index for index, cell in enumerate(headings) if cell.start() <= name.start < cell.end()), 0)
-    columns = {own: items[TOTAL]}
-    while (beside := max(columns) + 1) < len(headings) and (item := item_of(headings[beside][0], items)):
-        columns[beside] = item
+    of_dates = next((index for index, cell in enumerate(headings) if _HEADING_OF_DATES.fullmatch(cell[0])), None)
+    own = next((index for index, cell in enumerate(headings) if cell.start() <= name.start < cell.end()), None)
+    if of_dates is None or own is None:
+        return
+    after_name = [text[name.stop : headings[own].end()], *(cell[0] for cell in headings[own + 1 :])]
+    columns = dict(enumerate(_items_headed(after_name, items), own))
     for cells in lines:
-        if len(cells) != len(headings) or not (day := _day_in(cells[0][0], today)):
+        if len(cells) <= of_dates or not (day := _day_in(cells[of_dates][0], today)):
             return
-        for index, item in columns.items():
-            if cells[index][0].isdecimal():
-                yield Result(item, *cells[index].span(), number_in_range(item, cells[index][0]), day)
+        if len(cells) == len(headings):  # with a cell left empty, the others cannot be told apart
+            scored = [(item, cells[index]) for index, item in columns.items() if cells[index][0].isdecimal()]
+            yield from (Result(item, *cell.span(), number_in_range(item, cell[0]), day) for item, cell in scored)
+
+
+def _items_headed(headings: list[str], items: Mapping[str, InstrumentItem]) -> Iterator[InstrumentItem]:
+    """The item of each column, as far as they are the instrument's. The first heading is what follows its name."""
+    for index, heading in enumerate(headings):
+        if (numbered := _HEADING_OF_ITEM.fullmatch(heading)) and numbered[1] in items:
+            yield items[numbered[1]]
+        elif not index and _HEADING_OF_TOTAL.fullmatch(heading):
+            yield items[TOTAL]
+        else:
+            return
 
 
 def _lines_of_cells(text: str, start: int, stop: int) -> Iterator[list[re.Match[str]]]:

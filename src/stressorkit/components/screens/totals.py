@@ -14,17 +14,20 @@ _NOT_A_SCORE = (
 _SCORE = rf"(?<![\d/])(?P<score>\d{{1,3}})(?!{_NOT_A_SCORE})"
 _RANGE = r"\(?(?:range:? )?0 ?- ?\d\d?\)?"
 _DATE = r"\(?\d\d?/\d\d?/\d{2,4}\)?"
-_EARLIER_SCORE = r"from \d\d?|\d\d? ?(?:-*>|→)|\d\d? (?=to )"
+_EARLIER_SCORE = r"from \d\d?|\d\d? ?(?:-+>|→)|\d\d? (?=to )"
+_STEP_OF_TREND = r"\d\d? ?>(?= ?\d\d? ?(?:>|today|now))|(?:(?<=>)|(?<=> ))\d\d? ?>"  # 22 > 15 > 9, but not 14 > 10
+_OCCASION = r"(?:day|week) (?:of|#?\d++)"
 _REMARK = r"\([a-z ]{3,25}\)"
 _LINKING_WORDS = (
     "total score scores scored of was is at now today this visit currently depression anxiety severity screen "
     "screening result remains still raw sum on admission intake discharge completed administered with a an came back "
     "positive negative elevated down up to improved increased decreased dropped rose fell read aloud done over by via "
-    "phone online verbally self repeat repeated rescored updated baseline initial for teens morning afternoon evening "
-    "day week"
+    "phone online verbally self repeat repeated rescored updated baseline initial for teens morning afternoon evening"
 ).split()
-_LINK = rf"(?:{'|'.join(_LINKING_WORDS)}|{_DATE}|{_EARLIER_SCORE}|{_RANGE}|{_REMARK})(?![a-z])"
-_NUMBERS_AN_ITEM = r"[.)] ?(?!item|q(?:uestion)? ?\d)[a-z]{2,}[^.]{0,200}[?:\t]"
+_LINK = (
+    rf"(?:{'|'.join(_LINKING_WORDS)}|{_DATE}|{_EARLIER_SCORE}|{_STEP_OF_TREND}|{_OCCASION}|{_RANGE}|{_REMARK})(?![a-z])"
+)
+_NUMBERS_AN_ITEM = r"(?<=\b[19])[.)] ?(?!item|q(?:uestion)? ?\d)[a-z]{2,}[^.]{0,200}[?:\t]"
 _AFTER_NAME = re.compile(
     rf"(?i)(?:[ \t:=,(|)>.-]{{0,40}}?{_LINK}){{0,10}}[ \t:=,(|)>.-]{{0,60}}(?:\n(?=\d\d? ?[(,;]))?{_SCORE}"
     rf"(?!{_NUMBERS_AN_ITEM}| (?:for|on) (?:the )?(?:item|q|#|last|ninth))"

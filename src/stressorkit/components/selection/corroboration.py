@@ -14,6 +14,7 @@ import numpy as np
 from stressorkit.compiled import Array, clipped_log_odds
 from stressorkit.components.analysis import Analysis
 from stressorkit.components.selection.calibration import LEAST_SCORE
+from stressorkit.components.spans import Spans
 from stressorkit.formats.arrays import json_bytes
 from stressorkit.mention import NEGATED, POSITIVE, SUICIDE
 from stressorkit.text.senses import Intent
@@ -41,7 +42,9 @@ class Corroborator:
         scores = analysis.spans.score.copy()
         scores[rows] = 1 / (1 + np.exp(-log_odds))
         analysis.spans = replace(analysis.spans, score=scores)
-        analysis.drop(analysis.spans.within(SUICIDE) & (scores < LEAST_SCORE))
+        is_unlikely = np.zeros(len(scores), np.bool_)
+        is_unlikely[rows] = scores[rows] < LEAST_SCORE
+        analysis.drop(is_unlikely)
 
     def to_files(self) -> dict[str, bytes]:
         """The content of each of ``FILES``."""
@@ -54,8 +57,12 @@ class Corroborator:
 
 
 def rows_to_weigh(analysis: Analysis) -> Array:
-    """The suicide mentions that have a score. A site's own term has none unless the models found it too."""
-    return np.flatnonzero(analysis.spans.within(SUICIDE) & ~np.isnan(analysis.spans.score))
+    """The suicide mentions that the models alone found. A site's own terms always count."""
+    spans = analysis.spans
+    is_weighed = spans.within(SUICIDE) & ~np.isnan(spans.score)
+    if SUICIDE in analysis.batch.site_terms:
+        is_weighed &= ~spans.overlaps(Spans.matched(analysis.batch.site_terms[SUICIDE], SUICIDE))
+    return np.flatnonzero(is_weighed)
 
 
 def note_features(analysis: Analysis, rows: Array) -> dict[str, Array]:
@@ -70,7 +77,8 @@ def note_features(analysis: Analysis, rows: Array) -> dict[str, Array]:
     is_sure = spans.score >= _SURE
 
     agreeing = _count_alike(notes, is_sure & is_positive) - _count_alike(sentences, is_sure & is_positive)
-    denying = _count_alike(notes * len(rows) + types, is_sure & (assertions == NEGATED))
+    note_and_type = notes * (types.max(initial=0) + 1) + types
+    denying = _count_alike(note_and_type, is_sure & (assertions == NEGATED))
     sureness = np.nan_to_num(analysis.labels["assertion_score"][rows].astype(float), nan=_SURE)
     return {
         "intercept": np.ones(len(rows)),

@@ -22,7 +22,6 @@ _IS_YES_OR_NO = np.isin(np.arange(len(Phrase)), [Phrase.YES, Phrase.NO])
 _PLUS = ord("+")
 _EQUALS = ord("=")
 _OPEN_SQUARE = ord("[")
-_BEFORE_TITLE = ("title", "type")
 _LONGEST_TITLE = 9  # tokens
 _LONGEST_PICK_LIST = 40
 _LONGEST_LABEL = 30
@@ -255,7 +254,7 @@ def _title_start(page: Page, last_word: int, stop: int) -> int | None:
     if page.gap(stop) < Gap.WIDE and not (page.marks[stop] == Mark.COLON and page.gap(stop + 1) >= Gap.NEW_LINE):
         return None
     for token in range(last_word, last_word - _LONGEST_TITLE, -1):
-        if page.marks[token] == Mark.COLON and page.slice(max(token - 1, 0), token).lower() in _BEFORE_TITLE:
+        if page.marks[token] == Mark.COLON and page.slice(max(token - 1, 0), token).lower() == "title":
             return token + 1
         is_small_word = page.shapes[token] == Shape.LOWER_CASE and not page.roles[token] & Role.NEEDS_MORE
         if (

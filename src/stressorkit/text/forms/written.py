@@ -10,6 +10,7 @@ from stressorkit.text.layout import Gap, Mark, Role, Shape
 _CLOSING = frozenset(map(ord, ".;|)"))
 _LONGEST_BARE_LABEL = 14  # tokens
 _MOST_COLUMNS = 12
+_MOST_EMPTY_ROWS = 6
 _RATINGS = (Phrase.HIGH_RATING, Phrase.LOW_RATING)
 _SHOUTED = ("YES", "NO", "[Y]", "[N]")
 _WRAPPED_LINE = 60  # characters, at the least
@@ -85,7 +86,8 @@ def _is_shouted(page: Page, cell: Cell | None) -> bool:
 
 def _is_capitalised(page: Page, cell: Cell) -> bool:
     """As in a list of questions and answers that was joined into one line: "Feeling tired Several days, ..."."""
-    if cell.stop - cell.first < 2 or not cell.first:
+    is_sentence = page.slice(cell.first, cell.stop).endswith(("denies", "denied", "reports", "endorses"))
+    if cell.stop - cell.first < 2 or not cell.first or is_sentence:
         return False
     before, first, second = page.shapes[cell.first - 1 : cell.first + 2]
     return first == Shape.TITLE_CASE and before == second == Shape.LOWER_CASE
@@ -257,12 +259,15 @@ def _is_answered_below(page: Page, label: int, below: int) -> bool:
 
 
 def _is_in_table(page: Page, first: int, after: int) -> bool:
-    """Whether a neighbouring line has a tab or an answer too. Elsewhere, a tab at a line's end may be a stray one."""
+    """Whether a row nearby has a tab and an answer. Elsewhere, a tab at a line's end may be a stray one."""
     if page.gaps[first] != Gap.NEW_NOTE and page.phrases[first - 1] in WRITTEN_ANSWERS:
         return True
     if page.gap(after) == Gap.NEW_NOTE:
         return page.shapes[first] == Shape.NUMBER
+    if page.gaps[first] == Gap.WIDE:  # it is itself the answer in its row
+        return False
     answer = page.cell_stop(after, 3 * _LONGEST_BARE_LABEL)
-    return page.space_before(answer).startswith("\t") or (
-        page.gap(answer) == Gap.WIDE and page.phrase_at(answer) in WRITTEN_ANSWERS
-    )
+    for _ in range(_MOST_EMPTY_ROWS):
+        if page.gap(answer) == Gap.NEW_LINE and page.space_before(answer).startswith("\t"):
+            answer = page.cell_stop(answer, 3 * _LONGEST_BARE_LABEL)
+    return page.gap(answer) == Gap.WIDE and page.phrase_at(answer) in WRITTEN_ANSWERS
