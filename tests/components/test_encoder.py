@@ -10,13 +10,13 @@ pytest.importorskip("transformers")
 
 import torch
 from tokenizers import Tokenizer
-from transformers import BertConfig, BertModel
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from stressorkit.components.analysis import Analysis
 from stressorkit.components.encoder.examples import SentenceExample, sentence_examples
 from stressorkit.components.encoder.nomination import nominate
 from stressorkit.components.encoder.passages import Passage, passages_of
-from stressorkit.components.encoder.pytorch import continued, distil, onnx, scout, tagger, variations
+from stressorkit.components.encoder.pytorch import adviser, continued, distil, onnx, scout, tagger, variations
 from stressorkit.components.examples import examples_of
 from stressorkit.components.logits import Head, Heads
 from stressorkit.mention import LabelledNote, Mention
@@ -123,13 +123,36 @@ def test_training_on_mends_a_label_and_keeps_the_rest(default, language, sentenc
     note = LabelledNote("a", "He is on the teal list.", [Mention(13, 22, "teal list", "stressor", "Homeless")])
     (new,) = sentence_examples(list(examples_of([note], language)), encoder.heads)[0]
     student = continued.student_of(encoder, encoder.heads)
-    options = {"anchor": encoder, "epochs": 2, "variations": 20, "seed": 0, "progress": quiet}
+    options = {"adviser": onnx.from_encoder(encoder), "epochs": 2, "variations": 20, "seed": 0, "progress": quiet}
     continued.train_on(student, encoder, [*sentences, *[new] * 100], [("job", "loss")], **options)
     tags = encoder.heads.columns(encoder.heads.find("stressor", "tag"))
     assert student.predict([new.passage])[0][4, tags].argmax() == 1
     trained = exported(student, encoder, sentences)
     before, after = (logits_of(one, example)[:, tags].argmax(axis=1) for one in (encoder, trained))
     assert np.mean(before == after) > 0.97
+
+
+def test_an_adviser_is_asked_where_doubt_is_greatest_and_gets_half_the_say_on_stressors(default):
+    heads = default.model.encoder.heads
+    tags = heads.columns(heads.find("stressor", "tag"))
+    logits = [np.zeros((2, heads.width), np.float32) for _ in range(3)]
+    for rows, of_outside in zip(logits, ([9, -9], [9, 1], [4, 9]), strict=True):
+        rows[:, tags.start] = of_outside
+    assert adviser.most_doubtful(heads, logits, 2) == [1, 2]
+
+    advised = np.zeros((1, heads.width), np.float32)
+    adviser.take_advice(advised, heads, np.full_like(advised, 2), heads)
+    moved = {head.category: set(advised[0, heads.columns(head)].tolist()) for head in heads}
+    assert moved == {"stressor": {1}, "suicide": {0}, "means": {0}}
+
+
+def test_an_adviser_learns_from_the_corpus(default, sentences, tmp_path):
+    encoder = default.model.encoder
+    PreTrainedTokenizerFast(tokenizer_object=Tokenizer.from_str(encoder.tokenizer)).save_pretrained(tmp_path)
+    BertModel(BertConfig(hidden_size=32, num_attention_heads=2, num_hidden_layers=1)).save_pretrained(tmp_path)
+    trained = adviser.train_adviser(str(tmp_path), encoder.heads, sentences * 30, 0, quiet)
+    logits = np.vstack(adviser.advice_on(trained, [sentence.passage for sentence in sentences]))
+    assert np.mean(logits[:, encoder.heads.columns(encoder.heads.find("stressor", "tag"))].argmax(axis=1) == 0) > 0.9
 
 
 def test_heads_are_known_by_their_labels_and_not_by_their_order(default, calibration_notes):

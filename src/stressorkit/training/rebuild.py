@@ -13,6 +13,7 @@ from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.examples import SentenceExample, sentence_examples
 from stressorkit.components.encoder.passages import passages_of
 from stressorkit.components.encoder.pytorch import continued, distil, scout
+from stressorkit.components.encoder.pytorch.adviser import train_adviser
 from stressorkit.components.encoder.pytorch.onnx import to_network
 from stressorkit.components.encoder.pytorch.tagger import Tagger
 from stressorkit.components.encoder.pytorch.variations import Phrase
@@ -89,26 +90,27 @@ def encoder(
     epochs: int = continued.EPOCHS,
     variations: int = continued.VARIATIONS,
     notes: int | None = None,
-    anchor: Path | None = None,
+    adviser: str | None = None,
 ) -> None:
     """Train the model's encoder on, on the corpus or on its first NOTES. Two cores are enough.
 
-    With ANCHOR, the model folder of an earlier release, stressors are imitated from its encoder.
+    With ADVISER, the name of a pretrained RoBERTa, that is fine-tuned first and gets half the say on stressors.
     """
     old = Model.load(model)
     last = _encoder_of(old, model)
     corpus = _Corpus.read(old, notes)
-    torch.manual_seed(old.settings.seed)
+    seed = old.settings.seed
+    torch.manual_seed(seed)
     student = continued.student_of(last, corpus.heads)
     continued.train_on(
         student,
         last,
         corpus.sentences,
         corpus.terms,
-        anchor=Model.load(anchor).encoder if anchor else None,
+        adviser=train_adviser(adviser, corpus.heads, corpus.sentences, seed, _print_progress) if adviser else None,
         epochs=epochs,
         variations=variations,
-        seed=old.settings.seed,
+        seed=seed,
         progress=_print_progress,
     )
     _save(student, corpus, old, model)

@@ -22,6 +22,7 @@ _SINCE = r"(?:in|since|last|this|of|early|late|mid|until|back in|past)[ -]"
 _UNIT = r"(?P<unit>years?|yrs?|y|months?|mos?|weeks?|wks?|days?|d|nights?)"
 _AFTER_ACT = r"(?:(?<=attempt )|(?<=overdose )|(?<=ingestion )|(?<=\bod )|(?<=\bsa ))"
 _SINCE_ACT = r"since(?= (?:\w+ ){0,3}(?:attempt|suicid|overdos|od\b|sa\b|tried))"
+_AGO = rf"(?:ago|back|pta|post(?!.?(?:op|partum))|s/p|{_SINCE_ACT}|(?:out|on) from)\b"
 _MONTH_AFTER_SEASON = {"spring": 6, "summer": 9, "fall": 12, "autumn": 12}
 _UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "n": "days"}
 _PRECISION_OF_UNIT = {"years": 4, "months": 7, "weeks": 10, "days": 10}  # characters of an ISO date
@@ -153,7 +154,7 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date | None], str | None]]] = [
     (rf"(?<![$#/.-])(?<!at )(?<!around )(?<!about ){_YEAR}", _year),
     (r"(?<=[ (]')(?P<year>\d\d)\b", _year),
     (
-        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} (?:ago|back|pta|post(?!.?(?:op|partum))|s/p|{_SINCE_ACT}|(?:out|on) from)\b",
+        rf"(?P<count>{NUMBER}|an?) ?{_UNIT} {_AGO}",
         _ago,
     ),
     (r"fortnight ago\b", lambda _, today: _back(today, "weeks", 2)),

@@ -4,7 +4,6 @@ The last encoder holds what a large teacher knew of real notes, which plain trai
 So wherever it was right, its logits are imitated beside the labels, and so are those on variations of the sentences.
 """
 
-import itertools
 import random
 from collections.abc import Sequence
 from enum import Enum
@@ -17,24 +16,26 @@ from torch import Tensor
 from stressorkit.compiled import Array, softmax
 from stressorkit.components.encoder.component import Encoder
 from stressorkit.components.encoder.examples import UNLABELLED, SentenceExample
-from stressorkit.components.encoder.passages import MARKERS
+from stressorkit.components.encoder.passages import MARKERS, Passage
+from stressorkit.components.encoder.pytorch.adviser import advice_on, most_doubtful, take_advice
 from stressorkit.components.encoder.pytorch.onnx import from_encoder
 from stressorkit.components.encoder.pytorch.tagger import Tagger, imitation_loss, label_loss
 from stressorkit.components.encoder.pytorch.variations import Phrase, with_other_words, with_variations
 from stressorkit.components.encoder.refit import starting_weights
 from stressorkit.components.logits import TAG, Heads
 from stressorkit.components.spans import Tag
-from stressorkit.mention import STRESSOR, SUICIDE
+from stressorkit.mention import SUICIDE
 from stressorkit.progress import Progress
 
 EPOCHS = 4
-VARIATIONS = 20_000  # per epoch
+VARIATIONS = 120_000
+_CANDIDATES_PER_VARIATION = 2
 _RATE = 1.5e-4
 _BATCH_SIZE = 64
 _IMITATION_WEIGHT = 0.5
 _EASY_PRESENCE = 0.003
 _SURE = 0.8
-_SHARE_OF_CHANGE = 0.8  # going a little less than all the way from the old weights carries over better to real notes
+_SHARE_OF_CHANGE = 0.9  # going a little less than all the way from the old weights carries over better to real notes
 
 
 class _Kind(Enum):
@@ -53,6 +54,8 @@ def student_of(encoder: Encoder, heads: Heads) -> Tagger:
     student = from_encoder(encoder, heads, weights)
     if not encoder.reads_markers:
         start_markers(student)
+    # The corpus lacks most words, and their vectors would fall out of step with those that it has.
+    student.backbone.embeddings.word_embeddings.requires_grad_(not encoder.reads_markers)
     return student
 
 
@@ -70,63 +73,82 @@ def train_on(
     sentences: Sequence[SentenceExample],
     terms: Sequence[Phrase],
     *,
-    anchor: Encoder | None,
+    adviser: Tagger | None,
     epochs: int,
     variations: int,
     seed: int,
     progress: Progress,
 ) -> None:
-    """Train the student on the labelled sentences, keeping what the last encoder knows.
-
-    Imitation loses a little each time, so an ``anchor``, nearer the large teacher, may get half the say on stressors.
-    """
+    """Train the student on the labelled sentences, keeping what the last encoder knows and adding any adviser's."""
     rng = random.Random(seed)
-    heads = student.heads
+    progress("Varying the sentences")
+    varied = doubtful_variations(student, last, sentences, terms, variations, rng)
+    progress("Asking the last encoder")
+    of_varied = predictions(last, varied)
+    if adviser:
+        progress("Asking the adviser")
+        for logits, advice in zip(of_varied, advice_on(adviser, varied), strict=True):
+            take_advice(logits, last.heads, advice, adviser.heads)
+    rounds = lessons(student.heads, last, sentences, list(map(SentenceExample, varied, of_varied)), epochs, rng)
+    progress(f"Showing {sum(map(len, rounds)):,} sentences")
+    teach(student, rounds, rng, progress)
+
+
+def doubtful_variations(
+    student: Tagger,
+    last: Encoder,
+    sentences: Sequence[SentenceExample],
+    terms: Sequence[Phrase],
+    count: int,
+    rng: random.Random,
+) -> list[Passage]:
+    """Variations of the sentences, chosen from many more for how unsure the last encoder is of their stressors."""
     # A variation has no note around it, so only sentences without markers are varied.
     plain = [sentence for sentence in sentences if sentence.passage == sentence.passage.without_markers()]
     swap_words = partial(with_other_words, tagger=student, rng=rng)
-    varied = [
-        SentenceExample(passage, np.full((len(passage.words), len(heads)), UNLABELLED, np.int16))
-        for passage in with_variations(plain, heads, terms, epochs * variations, swap_words, rng)[len(plain) :]
-    ]
-    progress("Asking the teacher")
-    everything = [*sentences, *varied]
-    teacher_logits = _predictions(last, everything)
-    of_last = list(map(_kind_of, sentences, teacher_logits, itertools.repeat(heads), itertools.repeat(last.heads)))
-    if anchor:
-        shared = [head for head in anchor.heads if head.category == STRESSOR and head in list(last.heads)]
-        for logits, anchored in zip(teacher_logits, _predictions(anchor, everything), strict=True):
-            for head in shared:
-                columns = last.heads.columns(head)
-                logits[:, columns] = (logits[:, columns] + anchored[:, anchor.heads.columns(head)]) / 2
-    taught = [
-        _with_teacher(sentence, logits, heads, last.heads)
-        for sentence, logits in zip(everything, teacher_logits, strict=True)
-    ]
+    varied = with_variations(plain, student.heads, terms, _CANDIDATES_PER_VARIATION * count, swap_words, rng)
+    candidates = list(dict.fromkeys(varied))
+    return [candidates[index] for index in most_doubtful(last.heads, predictions(last, candidates), count)]
+
+
+def lessons(
+    heads: Heads,
+    last: Encoder,
+    sentences: Sequence[SentenceExample],
+    varied: Sequence[SentenceExample],
+    epochs: int,
+    rng: random.Random,
+) -> list[list[SentenceExample]]:
+    """Each epoch's sentences: half of the varied ones, which hold logits, and labelled ones by what they can teach."""
     of_kind: dict[_Kind, list[SentenceExample]] = {kind: [] for kind in _Kind}
-    for kind, example in zip(of_last, taught, strict=False):
-        of_kind[kind].append(example)
-    rounds = [taught[len(sentences) :][epoch::epochs] for epoch in range(epochs)]
+    for sentence, logits in zip(sentences, predictions(last, [one.passage for one in sentences]), strict=True):
+        kind = _kind_of(sentence, logits, heads, last.heads)
+        of_kind[kind].append(_with_teacher(sentence, logits, heads, last.heads))
+    imitated = []
+    for passage, logits, *_ in varied:
+        unlabelled = SentenceExample(passage, np.full((len(logits), len(heads)), UNLABELLED, np.int16))
+        imitated.append(_with_teacher(unlabelled, logits, heads, last.heads))
+    rounds = [imitated[epoch % 2 :: 2] for epoch in range(epochs)]
     for chosen in rounds:
         for kind, examples in of_kind.items():
             copies, share = divmod(kind.value, 1)
             chosen += examples * int(copies) + rng.sample(examples, round(share * len(examples)))
+    return rounds
 
-    # The corpus lacks most words, and their vectors would fall out of step with the others'.
-    student.backbone.embeddings.word_embeddings.requires_grad_(not last.reads_markers)
+
+def teach(student: Tagger, rounds: list[list[SentenceExample]], rng: random.Random, progress: Progress) -> None:
+    """Train the student, and then take back a little of the change."""
     start = {name: weights.clone() for name, weights in student.state_dict().items()}
-    progress(f"Showing {sum(map(len, rounds)):,} sentences")
     student.fit(rounds, _loss, rate=_RATE, batch_size=_BATCH_SIZE, rng=rng, progress=progress)
     student.load_state_dict(
         {name: start[name].lerp(end, _SHARE_OF_CHANGE) for name, end in student.state_dict().items()}
     )
 
 
-def _predictions(encoder: Encoder, sentences: Sequence[SentenceExample]) -> list[Array]:
-    passages = [
-        sentence.passage if encoder.reads_markers else sentence.passage.without_markers() for sentence in sentences
-    ]
-    return from_encoder(encoder).predict(passages)
+def predictions(encoder: Encoder, passages: Sequence[Passage]) -> list[Array]:
+    """The encoder's logits for each passage's words."""
+    read = passages if encoder.reads_markers else [passage.without_markers() for passage in passages]
+    return [logits.astype(np.float16) for logits in encoder.network.logits(encoder.pieces_of(read))]
 
 
 def _with_teacher(sentence: SentenceExample, logits: Array, heads: Heads, teacher_heads: Heads) -> SentenceExample:
