@@ -3,7 +3,10 @@
 import os
 import pickle
 import sys
+import threading
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
@@ -24,10 +27,12 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _SPARK_TYPES = {pl.String(): "string", pl.Date(): "date", pl.Int64(): "long", pl.Float64(): "double"}
-# The driver hands out this much text per core at a time, and keeps what comes back before it hands out more.
+# The driver hands out this much text per core in a wave, and keeps what comes back before it hands out more.
 _FIRST_WAVE = 1_000_000
-_LARGEST_WAVE = 32_000_000
-_DRIVER_LIMIT = 256_000_000  # for all cores together
+_LARGEST_WAVE = 16_000_000
+_DRIVER_LIMIT = 128_000_000  # for all cores together
+_WAVES_AT_ONCE = 2
+_SETTING_BATCH_SIZE = threading.Lock()  # which belongs to the session, and not to a wave
 
 
 def annotate_spark(notes: "DataFrame", annotator: Annotator | None = None, **options: Any) -> "DataFrame":
@@ -117,28 +122,46 @@ def spark_engine(annotator: Annotator, master: str) -> Iterator[Engine]:
 
 
 def _in_waves(session: "SparkSession", shared: Any, parts: Iterable[pl.DataFrame]) -> Iterator[Findings]:
+    """Two waves are under way at once, so that the workers have one while the driver sends or collects the other."""
+    pool = ThreadPoolExecutor(_WAVES_AT_ONCE)
+    pending: deque[Future[list[Findings]]] = deque()
+    try:
+        for wave in _waves(parts, session.sparkContext.defaultParallelism):
+            pending.append(pool.submit(_findings_of_wave, session, shared, wave))
+            while pending and (len(pending) == _WAVES_AT_ONCE or pending[0].done()):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _waves(parts: Iterable[pl.DataFrame], cores: int) -> Iterator[list[pl.DataFrame]]:
     wave: list[pl.DataFrame] = []
     per_core = _FIRST_WAVE
     for part in parts:
         wave.append(part.select(list(NOTE_COLUMNS)))
-        limit = min(per_core * session.sparkContext.defaultParallelism, _DRIVER_LIMIT)
-        if sum(held.estimated_size() for held in wave) >= limit:
-            yield from _wave(session, shared, wave)
+        if sum(held.estimated_size() for held in wave) >= min(per_core * cores, _DRIVER_LIMIT):
+            yield wave
             wave = []
             per_core = min(2 * per_core, _LARGEST_WAVE)
     if wave:
-        yield from _wave(session, shared, wave)
+        yield wave
 
 
-def _wave(session: "SparkSession", shared: Any, parts: list[pl.DataFrame]) -> Iterator[Findings]:
+def _findings_of_wave(session: "SparkSession", shared: Any, parts: list[pl.DataFrame]) -> list[Findings]:
     notes = pl.concat(parts)
     rows_per_task = -(-len(notes) // session.sparkContext.defaultParallelism)
-    session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", str(rows_per_task))
-    session.conf.set("spark.sql.execution.arrow.localRelationThreshold", "0")  # a task per batch
-    columns = _spark_schema(mention_columns(shared.value.schema) | SCREEN_COLUMNS)
     task = partial(_of_read_notes, __version__, shared)
-    found = pl.DataFrame(session.createDataFrame(notes.to_arrow()).mapInArrow(task, columns).toArrow())
+    with _SETTING_BATCH_SIZE:
+        session.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", str(rows_per_task))
+        session.conf.set("spark.sql.execution.arrow.localRelationThreshold", "0")  # a task per batch
+        sent = session.createDataFrame(notes.to_arrow())
+    columns = mention_columns(shared.value.schema)
+    found = pl.DataFrame(sent.mapInArrow(task, _spark_schema(columns | SCREEN_COLUMNS)).toArrow())
+    findings = []
     for part in parts:
         rows = part.select("note_id").join(found, on="note_id", maintain_order="left_right")
-        mentions = rows.filter(pl.col("instrument").is_null()).select(*mention_columns(shared.value.schema))
-        yield Findings(mentions, rows.drop_nulls("instrument").select(*SCREEN_COLUMNS))
+        mentions = rows.filter(pl.col("instrument").is_null()).select(*columns)
+        findings.append(Findings(mentions, rows.drop_nulls("instrument").select(*SCREEN_COLUMNS)))
+    return findings
