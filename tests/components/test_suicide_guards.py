@@ -168,3 +168,14 @@ def test_the_history_fields_settle_only_an_unclear_subject(fast, own, family, po
 def test_the_method_of_an_attempt_is_no_self_harm(annotator, text, has_self_harm):
     types = [mention.type for mention in annotator(text)]
     assert "attempt" in types and ("self_harm" in types) == has_self_harm
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A close colleague died in June. Lost his flat soon after. Reports SI and one attempt in 2012.",
+        "Boyfriend was violent. She is deep in debt. Endorses thoughts of suicide most days.",
+    ],
+)
+def test_someone_named_in_a_stressor_does_not_take_over_the_story(annotator, text):
+    assert {mention.assertion for mention in annotator(text) if mention.category == "suicide"} == {"positive"}

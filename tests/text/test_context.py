@@ -20,6 +20,7 @@ from stressorkit.text.senses import Intent
         ("52 yo man. He talks about a friend. He fell.", "EITHER", "other"),
         ("31F. Her aunt is ill.\n\nShe fell.", "NONE", ""),
         ("31F. Her aunt is ill. Fell twice.", "AFTER_OTHER", "relative"),
+        ("31F. Her aunt is ill. Reports that she fell.", "LIKELY_PATIENT", ""),
     ],
 )
 def test_the_last_sentences_subject(language, text, referent, relation):

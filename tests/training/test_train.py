@@ -6,11 +6,13 @@ import pytest
 
 import stressorkit
 from stressorkit import InputError
+from stressorkit.components.examples import examples_of
 from stressorkit.formats.labels import LabelRegistry
 from stressorkit.mention import LabelledNote
 from stressorkit.resources import CORPORA, LEXICONS
 from stressorkit.settings import FROM_SCRATCH, STAGES
 from stressorkit.training import augment, sources
+from stressorkit.training.bystanders import with_bystanders
 from stressorkit.training.folds import folds_of
 
 TRAINING, TESTING = CORPORA / "training/starter-dictated-1.txt", CORPORA / "calibration/calibration-01.txt"
@@ -129,3 +131,11 @@ def test_the_ablation_has_the_papers_stages_and_the_second_tier(cli):
     rows = cli("evaluate", TESTING, "--ablation", TRAINING).rows()
     assert [row["stage"] for row in rows] == [*STAGES, "second tier"]
     assert rows[0]["inexact_f1"] < rows[1]["inexact_f1"]
+
+
+def test_joined_passages_keep_their_labels_and_end_in_the_patients_own_statement(language, calibration_notes):
+    joined = with_bystanders(list(examples_of(calibration_notes, language)), seed=0)
+    assert len(joined) > 50
+    for note in joined:
+        assert all(note.text[one.start : one.end] == one.text and one.assertion == "positive" for one in note.mentions)
+        assert note.mentions[0].category == "stressor" and "suicide" in {one.category for one in note.mentions}

@@ -27,6 +27,8 @@ _STATED_GENDER = re.compile(
     r"\b(?:(?P<male>male|man|boy|gentleman|father of)|(?P<female>female|woman|girl|lady|mother of))\b)"
     r"|(?:\b\d{1,3} ?(?:[yY]\.?/?[oO]\.? ?)?|\b(?i:sex|gender): *)(?:(?P<m>M)|(?P<f>F))\b(?![/.]\w)"
 )
+# In a chart, the subject that these verbs leave out is the patient.
+_IMPLIES_PATIENT = re.compile(r"(?i)(?:(?:also|now|today) )?(?:reports|endorses|denies|admits|presents|c/o)\b")
 _VERB = int(Role.VERB)
 _INFORMANT = cue_kind("informant")
 
@@ -195,6 +197,8 @@ class People:
         persons = self._persons(first, stop)
         references = []
         has_subject = False
+        if _IMPLIES_PATIENT.match(self._tokens.text, self._tokens.starts[first]):
+            scene.turn_to_patient(is_subject=True)
         for index, (token, person) in enumerate(persons):
             end = token + int(self._people.lengths[token])
             owns_next = index + 1 < len(persons) and self._owns(person, end, persons[index + 1][0])

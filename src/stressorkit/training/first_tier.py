@@ -15,6 +15,7 @@ from stressorkit.model import Model, note_keys
 from stressorkit.progress import Progress, part_of, quiet
 from stressorkit.settings import KNOWLEDGE, Settings
 from stressorkit.training.augment import augmented
+from stressorkit.training.bystanders import with_bystanders
 from stressorkit.training.sources import Knowledge
 from stressorkit.training.terms import gazetteer
 
@@ -31,13 +32,14 @@ def fit_first_tier(
     part_of(progress, 0.9, 1)("Fitting the classifiers")
     if _has_gazetteer(settings):
         knowledge = knowledge.with_rules(gazetteer(notes))
+    joined = examples_of(with_bystanders(examples, settings.seed), knowledge.language())
     return Model(
         schema=knowledge.schema,
         settings=settings,
         rule_files=knowledge.rule_files,
         vectors=knowledge.vectors,
         crf=crf,
-        labeller=fit_labeller(examples),
+        labeller=fit_labeller([*examples, *joined]),
         details=fit_details(examples, knowledge.schema),
         linker=fit_linker(examples, knowledge.schema),
         trained_on=np.unique(note_keys((note.note_id, note.text) for note in notes)),
