@@ -62,8 +62,8 @@ def test_the_bundled_model_keeps_its_accuracy(annotator, calibration_notes):
 
 def test_the_bundled_model_keeps_its_accuracy_on_suicide_mentions(annotator):
     notes = accuracy.held_out("notes")
-    assert f1(annotator, notes, "suicide") > {"default": 0.97, "fast": 0.96}[annotator.tier]
-    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.94, "fast": 0.83}[annotator.tier]
+    assert f1(annotator, notes, "suicide") > {"default": 0.98, "fast": 0.96}[annotator.tier]
+    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.96, "fast": 0.85}[annotator.tier]
 
 
 def test_the_bundled_model_passes_the_held_out_hard_cases(annotator):
@@ -74,9 +74,9 @@ def test_the_bundled_model_passes_the_held_out_hard_cases(annotator):
 
 def test_the_bundled_model_keeps_its_accuracy_on_typed_notes(annotator):
     notes = accuracy.typed_notes()
-    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.87, "fast": 0.73}[annotator.tier]
+    assert f1(annotator, notes, "suicide", "positive") > {"default": 0.91, "fast": 0.89}[annotator.tier]
     checks = accuracy.check_cases(annotator, accuracy.held_out("typed-cases"))
-    assert np.mean(checks.passed) > {"default": 0.88, "fast": 0.78}[annotator.tier]
+    assert np.mean(checks.passed) > {"default": 0.955, "fast": 0.925}[annotator.tier]
 
 
 @pytest.mark.parametrize("text", ["", " \r\n", "😀", ":", "?"])

@@ -45,7 +45,7 @@ def test_the_answers_keep_their_accuracy_on_held_out_charts(tmp_path):
     stressorkit.annotate(tmp_path / "notes.parquet", tmp_path / "run")
     scores = stressorkit.evaluate(tmp_path / "answers.csv", predictions=tmp_path / "run").scores
     for answer in scores.filter(pl.col("answer").is_in(["attempt", "ideation"])).iter_rows(named=True):
-        assert answer["ppv"] > 0.83
+        assert answer["ppv"] > 0.9
         assert answer["sensitivity"] > 0.92
 
 
