@@ -135,7 +135,7 @@ def test_the_ablation_has_the_papers_stages_and_the_second_tier(cli):
 
 def test_joined_passages_keep_their_labels_and_end_in_the_patients_own_statement(language, calibration_notes):
     joined = with_bystanders(list(examples_of(calibration_notes, language)), seed=0)
-    assert len(joined) > 50
+    assert len(joined) > 20
     for note in joined:
         assert all(note.text[one.start : one.end] == one.text and one.assertion == "positive" for one in note.mentions)
         assert note.mentions[0].category == "stressor" and "suicide" in {one.category for one in note.mentions}

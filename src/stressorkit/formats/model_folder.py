@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from stressorkit.errors import InputError
 from stressorkit.formats.arrays import json_bytes
-from stressorkit.formats.migrations.format_1 import upgrade_model
+from stressorkit.formats.migrations.format_1 import upgrade_manifest, upgrade_model
 from stressorkit.formats.outputs import check_replaceable, whole_folder
 from stressorkit.version import __version__
 
@@ -48,9 +48,11 @@ def open_model(folder: Path) -> Iterator[StoredModel]:
         if manifest["format_version"] > FORMAT_VERSION:
             raise InputError(f"The model {folder} has a newer format than this version reads. Upgrade stressorkit.")
         files: Mapping[str, bytes] = _CheckedFiles(folder, manifest["files"])
+        digest = _digest(json_bytes(manifest))
         if manifest["format_version"] == 1:
             files = upgrade_model(manifest, files)
-        yield StoredModel(manifest, files, _digest(json_bytes(manifest)))
+            manifest = upgrade_manifest(manifest)
+        yield StoredModel(manifest, files, digest)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError):

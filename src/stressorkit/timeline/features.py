@@ -118,7 +118,8 @@ CREDIBILITY = {
 # Whether one statement tells of the present: ideation in this episode, or an act within the last 30 days.
 _TIMING = {
     **INTERCEPT,
-    "credibility": raises(logit(pl.col("credibility")), 0.5),
+    # However sure a statement about the past is, that does not bring it into the present.
+    "credibility": raises(logit(pl.col("credibility")) * ~pl.col("is_past"), 0.5),
     "past": lowers(pl.col("is_past"), -2),
     "has an age": lowers(pl.col("age").is_not_null(), -2),
     "history": lowers(_cue("history")),

@@ -38,6 +38,7 @@ class Calibration(NamedTuple):
 
     threshold: float
     bars: Mapping[str, Bar]
+    drops_fragments: bool = True  # the bars of earlier models were set with fragments among the spans
 
     @classmethod
     def uncalibrated(cls, threshold: float) -> "Calibration":
@@ -74,8 +75,8 @@ class Calibration(NamedTuple):
     @classmethod
     def from_json(cls, stored: list[Any]) -> "Calibration":
         """The inverse of writing the tuple as JSON."""
-        threshold, bars = stored
-        return cls(threshold, {basis: Bar(*bar) for basis, bar in bars.items()})
+        threshold, bars, *drops_fragments = stored
+        return cls(threshold, {basis: Bar(*bar) for basis, bar in bars.items()}, any(drops_fragments))
 
     def apply(self, scores: Array, bases: Array) -> tuple[Array, Array]:
         """Which spans clear their bar, and their calibrated scores."""

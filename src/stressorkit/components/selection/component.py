@@ -51,7 +51,7 @@ class SpanSelector:
         spans = Spans.none()
         if not _may_hold_span(analysis, category, calibration.threshold):
             return spans
-        for candidates, bases in candidate_spans(analysis, category, calibration.threshold):
+        for candidates, bases in candidate_spans(analysis, category, calibration):
             clears, scores = calibration.apply(candidates.score, bases)
             spans = spans.fill_in(replace(candidates, score=scores)[clears])
         # Where the encoder has run, it has judged each repetition itself.
@@ -77,14 +77,17 @@ def _may_hold_span(analysis: Analysis, category: str, threshold: float) -> bool:
     return bool(is_likely.any() or analysis.batch.layers[category].counts_always.any())
 
 
-def candidate_spans(analysis: Analysis, category: str, threshold: float) -> list[tuple[Spans, Array]]:
+def candidate_spans(analysis: Analysis, category: str, calibration: Calibration) -> list[tuple[Spans, Array]]:
     """The models' spans, and then the terms that always count, each with its raw score and its ``Basis``."""
     batch = analysis.batch
     tagging = analysis.taggings[category]
     presence = tagging.presence
+    threshold = calibration.threshold
     best_path = Spans.tagged(tagging.tags, batch.sentences.of_token, category).scored(presence)
     likely = likely_spans(tagging, batch.sentences.of_token, threshold, category).scored(presence)
-    spans = _without_fragments(best_path[best_path.score >= threshold].fill_in(likely), batch)
+    spans = best_path[best_path.score >= threshold].fill_in(likely)
+    if calibration.drops_fragments:
+        spans = _without_fragments(spans, batch)
 
     layer = batch.layers[category]
     terms = Spans.matched(layer, category, layer.counts_always).scored(presence)

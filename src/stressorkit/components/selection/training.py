@@ -24,7 +24,7 @@ def fit_calibration(tagged: Sequence[tuple[Example, Analysis]], category: str, l
         true_spans = example.spans[example.spans.within(category)]
         is_blank = example.batch.answers.settled == Answer.BLANK.value
         earlier = Spans.none()
-        for spans, span_bases in candidate_spans(analysis, category, lenient.threshold):
+        for spans, span_bases in candidate_spans(analysis, category, lenient):
             is_candidate = lenient.apply(spans.score, span_bases)[0] & ~spans.overlaps(earlier)
             is_candidate &= example.is_labelled_for(category)[spans.first] & (spans.peak(is_blank) == 0)
             scores.append(spans.score[is_candidate])

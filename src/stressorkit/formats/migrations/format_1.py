@@ -27,6 +27,11 @@ def format_1_schema(types_in_use: Iterable[str] = ()) -> Schema:
     return schema
 
 
+def upgrade_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """With the setting that format 1 had built in."""
+    return {**manifest, "settings": {**manifest["settings"], "cost_of_dismissing": 2.0}}
+
+
 def upgrade_model(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> Mapping[str, bytes]:
     """The files that the same model has in format 2. Those that are unchanged are not read."""
     weights = unpack(files["weights.npz"])
