@@ -84,7 +84,7 @@ def test_templates_count_once_together(charts_of):
             (2, "2010", "drowning;poisoning"),
         ),
         ([("2020-01-01", "History of suicide attempt."), ("2021-01-01", "Prior suicide attempt.")], (1, None, None)),
-        ([("2020-01-01", "This is her third suicide attempt.")], (3, None, None)),
+        ([("2020-01-01", "This is her third suicide attempt.")], (3, "2020-01", None)),
     ],
 )
 def test_attempts_are_counted_and_dated_as_they_happened(answers, notes, expected):
